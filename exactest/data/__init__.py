@@ -1,0 +1,1 @@
+"""Files, formulas, moments of columns and regression."""

@@ -1,0 +1,1 @@
+"""Expectations: one file for each route, and one that chooses."""

@@ -1,0 +1,1 @@
+"""Exact numbers: reading, printing, deciding signs, and the projection routine."""

@@ -1,0 +1,1 @@
+"""Derivations and plots, made from the records of a computation."""

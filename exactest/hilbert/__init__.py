@@ -1,0 +1,1 @@
+"""The Hilbert space of random variables, queries and estimators."""

@@ -1,0 +1,1 @@
+"""Random variables, their laws, events and the dependency graph."""
