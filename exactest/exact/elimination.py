@@ -68,7 +68,7 @@ def first_indefinite(matrix: Sequence[Sequence[sp.Expr]]) -> int | None:
             if usable and _sign(field, row[index]) == -1:
                 return index + 1
             for column in range(index + 1, 0 if usable else size):
-                # A pivot of zero forces its row to be zero, unless an earlier minor is zero.
+                # A pivot of zero forces its whole row to be zero.
                 if _sign(field, row[column]):
                     return column + 1
     except TooManyTerms:

@@ -65,8 +65,19 @@ def written(field: Field, top: Polynomial, bottom: Polynomial) -> sp.Expr:
     top_scale, above = _factors(field, top)
     bottom_scale, below = _factors(field, bottom)
     scale = ratio(top_scale, bottom_scale)
+    if scale < 0:
+        for place, (base, power) in enumerate(above):
+            # -p*(1 - p) reads well, but -(1 - a)/2 and -(b - a)*c do not.
+            if base.is_Add and power % 2 and _has_minus(base):
+                if len(above) == 1 or not base.as_coeff_Add()[0]:
+                    above[place], scale = (-base, power), -scale
+                    break
     result = sp.Mul(scale, *(base**k for base, k in above), *(base**-k for base, k in below))
     return _merge_powers(result)
+
+
+def _has_minus(total: sp.Expr) -> bool:
+    return any(term.as_coeff_Mul()[0] < 0 for term in total.args)
 
 
 def _factors(field: Field, polynomial: Polynomial) -> tuple[int, list[tuple[sp.Expr, int]]]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from random import Random
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactest.errors import UndeterminedError
-from exactest.exact.reading import read
+from exactest.exact.convolution import MAX_ROWS
+from exactest.exact.functions import IsWhole
+from exactest.exact.reading import read, read_finite
 from exactest.exact.values import Value, to_value
 
 Component = Hashable
@@ -26,6 +27,39 @@ class Requirement(NamedTuple):
     wording: str
 
 
+def at_least(value: sp.Expr, bound: Any, wording: str) -> Requirement:
+    """value >= bound. SymPy is not asked to decide it, which is slow."""
+    return Requirement(sp.Ge(value, bound, evaluate=False), wording)
+
+
+def positive(value: sp.Expr, role: str) -> Requirement:
+    """value > 0."""
+    return Requirement(sp.Gt(value, 0, evaluate=False), f"{role} must be positive")
+
+
+def probability(value: sp.Expr, role: str) -> Iterator[Requirement]:
+    """0 <= value <= 1."""
+    wording = f"{role} must lie between 0 and 1"
+    yield at_least(value, 0, wording)
+    yield Requirement(sp.Le(value, 1, evaluate=False), wording)
+
+
+def whole(value: sp.Expr, role: str, least: int | None = 0) -> Iterator[Requirement]:
+    """An integer that is not below `least`."""
+    yield Requirement(IsWhole(value), f"{role} must be a whole number")
+    if least is not None:
+        yield at_least(value, least, f"{role} must be at least {least}")
+
+
+def distribution(probabilities: Sequence[sp.Expr]) -> Iterator[Requirement]:
+    """Probabilities that add to 1."""
+    for chance in dict.fromkeys(probabilities):
+        if not (chance.is_Rational and 0 <= chance.p <= chance.q):
+            yield from probability(chance, "each probability")
+    total = sp.Add(*probabilities)
+    yield Requirement(sp.Eq(total, 1, evaluate=False), "the probabilities must add to 1")
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class JointLaw:
     """The law of variables that are drawn together, each being one component.
@@ -36,6 +70,9 @@ class JointLaw:
     """
 
     discrete: ClassVar[bool] = False
+    """Whether every component is an integer, and the density is a mass."""
+    max_listed: ClassVar[int] = MAX_ROWS
+    """With more outcomes than this, sums are taken in closed form and not over a table."""
 
     @cached_property
     def parameters(self) -> tuple[sp.Expr, ...]:
@@ -44,7 +81,7 @@ class JointLaw:
 
     def fields(self) -> dict[str, Any]:
         """The parameters by name."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: getattr(self, name) for name in self.__match_args__}
 
     def mapped(self, change: Callable[[sp.Expr], sp.Expr]) -> Self:
         """The same law with `change` applied to each parameter."""
@@ -73,9 +110,16 @@ class JointLaw:
         """The density at a point (the mass, if `discrete`), and the region where that holds."""
         return None
 
-    def draw(self, components: Sequence[Component], random: Random, size: int) -> list[Any] | None:
-        """Random rows of the components, if there is a better way than through `outcomes`."""
+    def draw(self, generator: Any, size: int, column: Callable[[sp.Expr], Any]) -> Any:
+        """`size` draws from a NumPy generator, with one column for each of several components.
+
+        `column` gives a parameter's values. Without this, the table or the density is used.
+        """
         return None
+
+    def notation(self) -> tuple[str, tuple[Any, ...]]:
+        """The name of the law and its arguments, as a textbook writes them."""
+        return type(self).__name__.removesuffix("Law"), tuple(self.fields().values())
 
     def unknown(self, name: str, wanted: str) -> UndeterminedError:
         """The error for a question that this law cannot answer."""
@@ -84,6 +128,7 @@ class JointLaw:
         )
 
 
+@dataclass_transform(frozen_default=True)
 class Law(JointLaw):
     """The law of one variable. Subclass it to add a law, and call `variable` to use it.
 
@@ -107,7 +152,8 @@ class Law(JointLaw):
         # Variables hold laws, so that module imports this one.
         from exactest.model.variable import declare
 
-        return declare(name, self)
+        given = {field: read_finite(v, f"{field} of {name}") for field, v in self.fields().items()}
+        return declare(name, type(self)(**given))
 
     def support(self) -> tuple[sp.Expr, sp.Expr]:
         """The least and the greatest value. A `discrete` law takes the integers between."""

@@ -1,0 +1,68 @@
+"""Whole-model operations on the dependency graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy as sp
+
+from exactest.errors import ModelError
+from exactest.exact.reading import read_finite
+from exactest.model.variable import RandomVariable, Source, ancestors, source_of, symbols_in
+
+
+def model_symbols(exprs: Iterable[sp.Basic]) -> dict[str, sp.Symbol]:
+    """Every variable and parameter behind some expressions, by name. A name has one meaning."""
+    written = symbols_in(exprs)
+    sources = ancestors({s.source: None for s in written if isinstance(s, RandomVariable)})
+    named: dict[str, sp.Symbol] = {}
+    for group in (*(source.symbols for source in sources), written):
+        for symbol in group:
+            first = named.setdefault(symbol.name, symbol)
+            if first is not symbol and first != symbol and not (symbol.is_Dummy or first.is_Dummy):
+                raise _clash(first, symbol)
+    return named
+
+
+def _clash(first: sp.Symbol, second: sp.Symbol) -> ModelError:
+    kinds = (
+        "two symbols with different assumptions",
+        "both a random variable and a plain symbol",
+        "two random variables with different laws",
+    )[sum(isinstance(symbol, RandomVariable) for symbol in (first, second))]
+    return ModelError(
+        f"The name {first.name} stands for {kinds} in this query. Rename one; or, after changing "
+        f"{first.name}, build again whatever was made from the old one."
+    )
+
+
+class Specialisation:
+    """A model with values for some parameters. Its variables are new, under the old names."""
+
+    def __init__(self, values: Mapping[sp.Symbol, sp.Expr]) -> None:
+        self.values = dict(values)
+        self._sources: dict[Source, Source] = {}
+        self._originals: dict[RandomVariable, RandomVariable] = {}
+
+    def apply(self, expr: sp.Basic) -> Any:
+        """An expression in the specialised model."""
+        sources = (s.source for s in symbols_in([expr]) if isinstance(s, RandomVariable))
+        for source in ancestors(sources, self._sources):
+            law = source.law
+            if source.symbols:
+                law = law.mapped(lambda p: read_finite(self._replaced(p), "A parameter"))
+            self._sources[source] = source_of(source.names, law) if source.symbols else source
+        return self._replaced(expr)
+
+    def undo_renaming(self, expr: Any) -> Any:
+        """An expression of the specialised model, written in the variables that the user holds."""
+        return expr.xreplace(self._originals)
+
+    def _replaced(self, expr: sp.Basic) -> Any:
+        rule = dict(self.values)
+        for old in symbols_in([expr]):
+            if isinstance(old, RandomVariable):
+                rule[old] = RandomVariable(old.name, self._sources[old.source], old.component)
+                self._originals[rule[old]] = old
+        return expr.xreplace(rule)
