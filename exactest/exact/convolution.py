@@ -91,7 +91,9 @@ def repeated_sum(
         total = {0: 1}
         for _ in range(count):
             total = _convolved(total, once)
-    return [(v, mass if hasattr(mass, "denominator") else ring.expr(mass)) for v, mass in total.items()]
+    return [
+        (v, mass if hasattr(mass, "denominator") else ring.expr(mass)) for v, mass in total.items()
+    ]
 
 
 def _convolved(left: dict[Value, Weight], right: dict[Value, Weight]) -> dict[Value, Weight]:

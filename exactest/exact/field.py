@@ -74,6 +74,30 @@ class Field:
             if base.is_Integer and unit == 1 and order == 2
         }
         self._lifted: dict[sp.Expr, Quotient] = {}
+        self._relations = [(i, 2, self._context.gen(i) ** 2 - n) for i, n in self._squares.items()]
+        self._relate_roots()
+
+    def _relate_roots(self) -> None:
+        """Reduce roots of one polynomial by its successive divided differences."""
+        latest: dict[sp.Poly, tuple[int, Polynomial]] = {}
+        for index, generator in reversed(list(enumerate(self.generators))):
+            if not isinstance(generator, sp.CRootOf):
+                continue
+            # The leading coefficient times a root is a root of a monic integer polynomial.
+            lead, *rest = map(int, generator.poly.all_coeffs())
+            gens = list(self._context.gens())
+            self.generators[index] = lead * generator
+            self._lifted[generator] = gens[index], self.one * lead
+            if generator.poly in latest:
+                before, relation = latest[generator.poly]
+                gap, gens[before] = gens[index] - gens[before], gens[index]
+                relation = (relation.compose(*gens) - relation) / gap
+            else:
+                relation = self.one
+                for power, coefficient in enumerate(rest):
+                    relation = relation * gens[index] + coefficient * lead**power
+            latest[generator.poly] = index, relation
+            self._relations.insert(0, (index, relation.degrees()[index], relation))
 
     @property
     def is_free(self) -> bool:
@@ -171,8 +195,8 @@ class Field:
         return tops, common
 
     def reduced(self, top: Polynomial, bottom: Polynomial) -> Quotient:
-        """A quotient in lowest terms, with the squares of square roots worked out."""
-        top, bottom = self._without_squares(top), self._without_squares(bottom)
+        """A quotient in lowest terms, with the powers of roots worked out."""
+        top, bottom = self._in_lowest_powers(top), self._in_lowest_powers(bottom)
         if bottom.is_one():
             return top, bottom
         if bottom.is_zero():
@@ -180,12 +204,10 @@ class Field:
         common = top.gcd(bottom)
         return top / common, bottom / common
 
-    def _without_squares(self, polynomial: Polynomial) -> Polynomial:
-        if self._squares:
-            degrees = polynomial.degrees()
-            for index, square in self._squares.items():
-                if degrees[index] > 1:
-                    polynomial %= self._context.gen(index) ** 2 - square
+    def _in_lowest_powers(self, polynomial: Polynomial) -> Polynomial:
+        for index, degree, relation in self._relations:
+            if polynomial.degrees()[index] >= degree:
+                polynomial %= relation
         return polynomial
 
     def rationalised(self, top: Polynomial, bottom: Polynomial) -> Quotient:
@@ -196,7 +218,7 @@ class Field:
             return top, bottom
         for index in present:
             conjugate = 2 * bottom.subs({index: 0}) - bottom
-            if self._without_squares(bottom * conjugate).is_zero():
+            if self._in_lowest_powers(bottom * conjugate).is_zero():
                 break
             top, bottom = self.reduced(top * conjugate, bottom * conjugate)
         return top, bottom

@@ -17,12 +17,13 @@ from exactest.exact.zero import is_zero
 class Rows(sp.AtomicExpr):
     """The rows of a table, which SymPy does not look into."""
 
-    __slots__ = ("name", "entries", "digest")
+    __slots__ = ("name", "entries", "digest", "_has_rational_keys")
     is_commutative = True
 
     def __new__(cls, name: str, entries: Mapping[tuple[Value, ...], sp.Expr]) -> Rows:
         self = super().__new__(cls)
         self.name, self.entries = name, dict(entries)
+        self._has_rational_keys = all(is_rational(value) for key in entries for value in key)
         listing = text([(*map(to_expr, key), value) for key, value in entries.items()])
         self.digest = hashlib.blake2b(listing.encode(), digest_size=16).hexdigest()
         return self
@@ -51,7 +52,7 @@ class Rows(sp.AtomicExpr):
     def find(self, key: Sequence[Value]) -> sp.Expr | None:
         """The entry at some values, however they are written."""
         found = self.entries.get(tuple(key))
-        if found is not None:
+        if found is not None or (self._has_rational_keys and all(map(is_rational, key))):
             return found
         for other, entry in self.entries.items():
             if all(_same(mine, theirs) for mine, theirs in zip(key, other, strict=True)):

@@ -193,7 +193,9 @@ class _Symbolic(Projection):
         # coming back from SymPy with the coefficients.
         wider = _Symbolic(self.gram, self.cross, _flatten(totals) + _flatten(others))
         return tuple(
-            tuple(wider._remainder(t, total, other) for total, other in zip(row, others, strict=True))
+            tuple(
+                wider._remainder(t, total, other) for total, other in zip(row, others, strict=True)
+            )
             for t, row in enumerate(totals)
         )
 

@@ -149,7 +149,9 @@ def representatives(values: Iterable[Value]) -> dict[Value, Value]:
 
 
 def _overlapping(constants: dict[Value, sp.Expr]) -> Iterator[list[Value]]:
-    bounds = {key: Enclosure(constant, _QUICK_BITS[0]).bounds for key, constant in constants.items()}
+    bounds = {
+        key: Enclosure(constant, _QUICK_BITS[0]).bounds for key, constant in constants.items()
+    }
     run: list[Value] = []
     reach = float("-inf")
     for key in sorted(bounds, key=bounds.__getitem__):

@@ -45,6 +45,10 @@ class IidSumLaw(JointLaw):
     term: JointLaw
     count: sp.Expr
 
+    @property
+    def has_every_moment(self) -> bool:
+        return self.term.has_every_moment
+
     def requirements(self) -> Iterator[Requirement]:
         yield from law.whole(self.count, "the number of terms")
         yield from self.term.requirements()

@@ -37,7 +37,11 @@ def _plain(event: Any) -> Boolean:
         return event
     if isinstance(event, sp.And | sp.Or):
         parts = [_plain(part) for part in event.args]
-        return event if all(a is b for a, b in zip(parts, event.args, strict=True)) else event.func(*parts)
+        return (
+            event
+            if all(a is b for a, b in zip(parts, event.args, strict=True))
+            else event.func(*parts)
+        )
     if isinstance(event, sp.Contains):
         return _plain(event.args[1].as_relational(event.args[0]))
     if isinstance(event, sp.Not | sp.Xor | sp.Implies | sp.Equivalent | sp.ITE):

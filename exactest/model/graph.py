@@ -12,17 +12,25 @@ from exactest.exact.reading import read_finite
 from exactest.model.variable import RandomVariable, Source, ancestors, source_of, symbols_in
 
 
-def model_symbols(exprs: Iterable[sp.Basic]) -> dict[str, sp.Symbol]:
-    """Every variable and parameter behind some expressions, by name. A name has one meaning."""
-    written = symbols_in(exprs)
-    sources = ancestors({s.source: None for s in written if isinstance(s, RandomVariable)})
-    named: dict[str, sp.Symbol] = {}
-    for group in (*(source.symbols for source in sources), written):
-        for symbol in group:
-            first = named.setdefault(symbol.name, symbol)
-            if first is not symbol and first != symbol and not (symbol.is_Dummy or first.is_Dummy):
-                raise _clash(first, symbol)
-    return named
+class Names:
+    """The variables and parameters behind some expressions. A name has one meaning."""
+
+    def __init__(self, exprs: Iterable[sp.Basic] = ()) -> None:
+        self.symbols: dict[str, sp.Symbol] = {}
+        self.sources: dict[Source, None] = {}
+        self.add(exprs)
+
+    def add(self, exprs: Iterable[sp.Basic]) -> None:
+        """Take in further expressions, refusing a name that has another meaning already."""
+        written = symbols_in(exprs)
+        roots = {s.source: None for s in written if isinstance(s, RandomVariable)}
+        sources = ancestors(roots, self.sources)
+        for group in (*(source.symbols for source in sources), written):
+            for symbol in group:
+                first = symbol if symbol.is_Dummy else self.symbols.setdefault(symbol.name, symbol)
+                if first is not symbol and first != symbol:
+                    raise _clash(first, symbol)
+        self.sources.update(dict.fromkeys(sources))
 
 
 def _clash(first: sp.Symbol, second: sp.Symbol) -> ModelError:

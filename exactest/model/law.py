@@ -73,6 +73,13 @@ class JointLaw:
     """Whether every component is an integer, and the density is a mass."""
     max_listed: ClassVar[int] = MAX_ROWS
     """With more outcomes than this, sums are taken in closed form and not over a table."""
+    is_partial: ClassVar[bool] = False
+    """Whether it stands for many laws, as a list of moments does."""
+
+    @property
+    def has_every_moment(self) -> bool:
+        """Whether no power of a component can have an infinite mean, for fixed parameters."""
+        return True
 
     @cached_property
     def parameters(self) -> tuple[sp.Expr, ...]:
@@ -174,6 +181,10 @@ class Law(JointLaw):
     def sum_of(self, count: sp.Expr) -> Law | None:
         """The law of the sum of `count` independent copies, for a count of at least 1."""
         return None
+
+    @property
+    def has_every_moment(self) -> bool:
+        return type(self).__module__.startswith("exactest.") or self.outcome_count(()) is not sp.oo
 
     def joint_moment(self, powers: Mapping[Component, int]) -> sp.Expr | None:
         moment = self.moment(sum(powers.values()))

@@ -24,6 +24,7 @@ class MomentsLaw(JointLaw):
 
     mean: tuple[sp.Expr, ...]
     cov: tuple[tuple[sp.Expr, ...], ...]
+    is_partial = True
 
     def requirements(self) -> Iterator[Requirement]:
         cov = self.cov
@@ -35,7 +36,9 @@ class MomentsLaw(JointLaw):
                 yield Requirement(equal, "the covariance matrix must be symmetric")
             if is_random(cov[i][j] + cov[i][i] + cov[j][j]):
                 determinant = cov[i][i] * cov[j][j] - cov[i][j] ** 2
-                yield law.at_least(determinant, 0, "var(X)*var(Y) - cov(X, Y)**2 must be at least 0")
+                yield law.at_least(
+                    determinant, 0, "var(X)*var(Y) - cov(X, Y)**2 must be at least 0"
+                )
         yield Requirement(
             IsCovariance(*(entry for row in cov for entry in row)),
             "the covariance matrix must be positive semidefinite, or some combination of the "
@@ -62,6 +65,7 @@ class RawMomentsLaw(JointLaw):
     """Any law whose first moments are these."""
 
     moments: tuple[sp.Expr, ...]
+    is_partial = True
 
     def requirements(self) -> Iterator[Requirement]:
         moments = (sp.S.One, *self.moments)
@@ -78,7 +82,9 @@ class RawMomentsLaw(JointLaw):
             lower = [row[:degree] for row in hankel[:degree]]
             (weights,) = project(lower, [hankel[degree][:degree]]).coefficients
             for order in range(degree, len(moments)):
-                implied = sum(w * m for w, m in zip(weights, moments[order - degree :], strict=False))
+                implied = sum(
+                    w * m for w, m in zip(weights, moments[order - degree :], strict=False)
+                )
                 equal = sp.Eq(moments[order], implied, evaluate=False)
                 yield Requirement(equal, f"the lower moments force moment {order} to be {implied}")
 
@@ -99,9 +105,13 @@ def read_mean_and_cov(names: Sequence[str], mean: Any, cov: Any) -> tuple[Any, A
     means = tuple(read_finite(entry, f"A mean of {label}") for entry in _entries(mean))
     entries = [read_finite(entry, f"A covariance of {label}") for entry in _entries(cov)]
     rows = cov.tolist() if hasattr(cov, "tolist") else cov
-    is_square = size == 1 or (len(entries) == size**2 and all(len(_entries(r)) == size for r in rows))
+    is_square = size == 1 or (
+        len(entries) == size**2 and all(len(_entries(r)) == size for r in rows)
+    )
     if len(means) != size or len(entries) != size**2 or not is_square:
-        raise ModelError(f"For {label}, give {size} means and a {size} by {size} covariance matrix.")
+        raise ModelError(
+            f"For {label}, give {size} means and a {size} by {size} covariance matrix."
+        )
     return means, tuple(tuple(entries[i * size : (i + 1) * size]) for i in range(size))
 
 

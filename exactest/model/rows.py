@@ -99,5 +99,7 @@ def _outcomes_digest(outcomes: tuple[Any, ...]) -> str:
 
 def _exact(value: Any, name: str) -> Value:
     if isinstance(value, int) or type(value).__name__ in ("bool", "BooleanTrue", "BooleanFalse"):
-        return value if type(value) is int else int(value if isinstance(value, int) else bool(value))
+        return (
+            value if type(value) is int else int(value if isinstance(value, int) else bool(value))
+        )
     return to_value(read_finite(value, f"A value of {name}"))

@@ -1,0 +1,6 @@
+def conditional(*a):
+    raise NotImplementedError
+
+
+def mean_over_observed(*a):
+    return None

@@ -1,0 +1,166 @@
+"""E[target | observations], by the cheapest route that applies."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Sequence
+from itertools import count
+
+import sympy as sp
+
+from exactest.engine import bayes, gaussian, posterior
+from exactest.engine.algebra import Atom, Kind, Monomial, Term, independent_parts, mask_of, times
+from exactest.engine.measure import Measure
+from exactest.engine.posterior import Conditional, Route
+from exactest.engine.support import placeholders_for
+from exactest.errors import NoClosedFormError
+from exactest.exact.ring import Weight
+from exactest.model.built import definition
+from exactest.model.variable import is_random, variables_in
+
+# Up to this many observed values, a query for each is quicker and surer than a closed form.
+_FEW_VALUES = 16
+
+
+def conditional_mean(measure: Measure, target: sp.Expr, given: Sequence[sp.Expr]) -> Conditional:
+    """The conditional expectation, as a formula in one placeholder for each observation."""
+    if measure.pins:
+        whole = conditional_mean(measure.free, target, [*given, *measure.pins])
+        mine, pinned = whole.placeholders[: len(given)], whole.placeholders[len(given) :]
+        formula = whole.formula.xreplace(dict(zip(pinned, measure.pins.values(), strict=True)))
+        return whole._replace(placeholders=mine, formula=formula)
+    algebra = measure.engine.algebra
+    if not measure.engine.tails.is_light(algebra.term(target)[1]):
+        _check_integrable(measure, target)
+    placeholders = placeholders_for(given)
+    held = algebra.mask(*given) | mask_of(measure.indicator)
+    groups = _split(measure, averaged(measure, [algebra.term(target)], held), given, placeholders)
+    result = Conditional(Route.TOWER, placeholders, sp.S.Zero)
+    for known, hidden in groups.items():
+        part = _of_hidden(measure, hidden, given, placeholders)
+        result = result.plus(known, part)
+    return result
+
+
+def _check_integrable(measure: Measure, target: sp.Expr) -> None:
+    try:
+        measure.mean(target)
+    except NoClosedFormError:
+        pass  # The conditional mean may have a closed form though the mean has none.
+
+
+def averaged(measure: Measure, terms: Sequence[Term], held: int) -> list[Term]:
+    """Some terms averaged over the sources outside `held`, as far as moments can take them."""
+    engine = measure.engine
+    weights: dict[Monomial, Weight] = {}
+    done: dict[Monomial, Weight] = {}
+    queue: list[tuple[tuple[int, ...], int, Monomial]] = []
+    tickets = count()
+
+    def add(weight: Weight, monomial: Monomial) -> None:
+        if monomial not in weights:
+            # The latest first, so that terms which meet again are merged before they are opened.
+            rank = max((atom.rank for atom, _ in monomial), default=(0, 0, 0))
+            heapq.heappush(queue, (tuple(-part for part in rank), next(tickets), monomial))
+        weights[monomial] = weights.get(monomial, 0) + weight
+
+    for term in terms:
+        add(*term)
+    while queue:
+        monomial = heapq.heappop(queue)[-1]
+        weight, linked = weights.pop(monomial), ()
+        for part in independent_parts(monomial):
+            if mask_of(part) & held:
+                linked = times(linked, part)
+            else:
+                weight = weight * engine.value(part)
+        step = engine.tower.step(linked, held)
+        if step is None:
+            done[linked] = done.get(linked, 0) + weight
+        elif weight:
+            for share, rest in step.terms:
+                add(weight * share, rest)
+    return [(weight, monomial) for monomial, weight in done.items() if weight]
+
+
+def _split(
+    measure: Measure, terms: list[Term], given: Sequence[sp.Expr], placeholders: Sequence[sp.Dummy]
+) -> dict[sp.Expr, list[Term]]:
+    """Take out what is known: each function of the observations, and the terms that it multiplies."""
+    algebra, rule = measure.engine.algebra, _recognised(given, placeholders)
+    names: dict[Atom, sp.Expr | None] = {}
+
+    def named(atom: Atom) -> sp.Expr | None:
+        if atom not in names:
+            expr = algebra.expr(atom).xreplace(rule)
+            names[atom] = None if is_random(expr) else expr
+        return names[atom]
+
+    def is_partly_known(atom: Atom) -> bool:
+        parts = algebra.parts(atom) if atom.kind >= Kind.DEFINED and named(atom) is None else ()
+        return any(named(inner) is not None for _, part in parts for inner, _ in part)
+
+    groups: dict[sp.Expr, list[Term]] = {}
+    while terms:
+        weight, monomial = terms.pop()
+        mixed = next((factor for factor in monomial if is_partly_known(factor[0])), None)
+        if mixed is not None:
+            step = measure.engine.tower.opening(monomial, *mixed)
+            terms.extend((weight * share, rest) for share, rest in step.terms)
+            continue
+        known = sp.Mul(*(name**k for atom, k in monomial if (name := named(atom)) is not None))
+        hidden = tuple(factor for factor in monomial if named(factor[0]) is None)
+        groups.setdefault(known, []).append((weight, hidden))
+    return groups
+
+
+def _recognised(
+    given: Sequence[sp.Expr], placeholders: Sequence[sp.Dummy]
+) -> dict[sp.Expr, sp.Expr]:
+    """Expressions that the observations plainly determine, in terms of the placeholders."""
+    rule: dict[sp.Expr, sp.Expr] = {}
+    for observed, value in zip(given, placeholders, strict=True):
+        while observed is not None and is_random(observed):
+            rule.setdefault(observed, value)
+            shift, scaled = observed.as_independent(*variables_in(observed), as_Add=True)
+            scale, core = scaled.as_coeff_Mul()
+            value = (value - shift) / scale
+            observed = definition(observed) if core == observed else core
+    return rule
+
+
+def _of_hidden(
+    measure: Measure, terms: list[Term], given: Sequence[sp.Expr], placeholders: Sequence[sp.Dummy]
+) -> Conditional:
+    engine = measure.engine
+    places, mask = _related(measure, mask_of(f for _, part in terms for f in part), given)
+    observed = [given[place] for place in places]
+    slots = tuple(placeholders[place] for place in places)
+    if not observed:
+        return Conditional(Route.TOWER, slots, measure.mean(engine.algebra.total(terms)))
+    evidence = measure.evidence_on(mask)
+    if engine.tails.is_listable(mask):
+        return posterior.by_table(measure, terms, observed, slots, evidence)
+    if not evidence and (found := gaussian.conditional(measure, terms, observed, slots)):
+        return found
+    values = posterior.value_count(measure, observed)
+    if values is None or values > _FEW_VALUES:
+        try:
+            return bayes.conditional(measure, terms, observed, slots, evidence)
+        except NoClosedFormError:
+            if values is None:
+                raise
+    return posterior.by_table(measure, terms, observed, slots, evidence)
+
+
+def _related(measure: Measure, mask: int, given: Sequence[sp.Expr]) -> tuple[list[int], int]:
+    """The observations that are not independent of some sources, and all the sources involved."""
+    masks = [measure.engine.algebra.mask(observed) for observed in given]
+    while True:
+        places = [place for place, other in enumerate(masks) if other & mask]
+        wider = mask | mask_of(measure.evidence_on(mask))
+        for place in places:
+            wider |= masks[place]
+        if wider == mask:
+            return places, mask
+        mask = wider

@@ -1,0 +1,2 @@
+def mean(network, factors):
+    raise NotImplementedError

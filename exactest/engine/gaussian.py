@@ -1,0 +1,2 @@
+def conditional(*a):
+    return None

@@ -1,0 +1,75 @@
+"""The most probable value of finite targets, given observations."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from exactest.engine import posterior
+from exactest.engine.conditional import conditional_mean
+from exactest.engine.measure import Measure
+from exactest.engine.nodes import Key
+from exactest.engine.posterior import Conditional, Route
+from exactest.engine.support import placeholders_for
+from exactest.errors import UndecidableError
+from exactest.exact.forms import tidy
+from exactest.exact.functions import Indicator
+from exactest.exact.values import to_expr
+from exactest.exact.zero import sign
+
+
+def conditional_mode(
+    measure: Measure, targets: Sequence[sp.Expr], given: Sequence[sp.Expr]
+) -> list[Conditional]:
+    """For each target, its part of the joint mode. Each record holds the masses that were compared."""
+    slots = placeholders_for(given)
+    if posterior.value_count(measure, given) is None:
+        values = posterior.sorted_keys(measure.distribution(targets))
+        found = {v: conditional_mean(measure, _is_at(targets, v), given) for v in values}
+        chances = {value: each.formula for value, each in found.items()}
+        conditions = tuple({c: None for each in found.values() for c in each.conditions})
+        workings = ((sp.S.One, {slots: chances}),)
+        return [Conditional(Route.BAYES, slots, f, conditions, workings) for f in _mode(chances)]
+    joint = measure.distribution([*given, *targets])
+    masses: dict[Key, dict[Key, sp.Expr]] = defaultdict(dict)
+    for key in posterior.sorted_keys(joint):
+        masses[key[: len(given)]][key[len(given) :]] = joint[key]
+    modes = {key: _mode(chances) for key, chances in masses.items()}
+    conditions = posterior.kept_apart(masses)
+    tables = ({key: mode[place] for key, mode in modes.items()} for place in range(len(targets)))
+    return [
+        Conditional(
+            Route.TABLE, slots, posterior.as_function(t, slots), conditions, ((sp.S.One, masses),)
+        )
+        for t in tables
+    ]
+
+
+def _is_at(targets: Sequence[sp.Expr], values: Key) -> sp.Expr:
+    return Indicator(sp.And(*(sp.Eq(t, to_expr(v)) for t, v in zip(targets, values, strict=True))))
+
+
+def _mode(chances: Mapping[Key, sp.Expr]) -> list[sp.Expr]:
+    """The first of the likeliest values; by cases, where symbols decide which that is."""
+    if any(not to_expr(value).is_number for key in chances for value in key):
+        raise UndecidableError(
+            "The target's values hold symbols, so they may tie. Give those values."
+        )
+    if all(chance.is_Rational for chance in chances.values()):
+        return list(map(to_expr, max(chances, key=chances.__getitem__)))
+    keys, pairs = list(chances), []
+    for place, key in enumerate(keys):
+        leads = (tidy(chances[key] - chances[later]) for later in keys[place + 1 :])
+        pairs.append((key, sp.And(*map(_is_not_negative, leads))))
+    return [
+        sp.Piecewise(*((key[part], when) for key, when in pairs)) for part in range(len(keys[0]))
+    ]
+
+
+def _is_not_negative(lead: sp.Expr) -> sp.Basic:
+    known = sign(lead)
+    if known is not None:
+        return sp.true if known >= 0 else sp.false
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(lead) if not factor.is_positive)) >= 0

@@ -1,0 +1,1 @@
+"""Regions cut out by inequalities, and exact integrals and series over them."""

@@ -1,0 +1,120 @@
+"""Results that depend on which side of a condition their symbols are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactest.errors import UndefinedError
+from exactest.exact.calculus.cases import Case, cases
+from exactest.exact.calculus.regions import Region, in_fixed_order
+from exactest.exact.forms import tidy
+from exactest.exact.functions import Indicator, Provided
+from exactest.exact.printing import printable
+from exactest.exact.values import is_undefined, to_expr
+from exactest.exact.zero import is_zero
+
+EVERYWHERE = Region()
+# Shortening conditions compares every piece with every other.
+_MAX_SHORTENED = 40
+
+
+def _is_conditional(node: sp.Basic) -> bool:
+    is_fixed = all(type(symbol) in (sp.Symbol, sp.Dummy) for symbol in node.free_symbols)
+    return is_fixed and isinstance(node, Indicator | sp.Piecewise)
+
+
+def has_cases(expr: sp.Expr) -> bool:
+    """Whether an expression holds a condition."""
+    return bool(expr.args) and expr.has(Indicator, sp.Piecewise)
+
+
+def parameter_cases(expr: sp.Expr, facts: Region = EVERYWHERE) -> list[Case]:
+    """The parts into which the conditions on parameters cut an expression, each tidied."""
+    if not has_cases(expr):
+        return [(facts, _tidied(expr))]
+    return [(region, _tidied(value)) for region, value in cases(expr, facts, _is_conditional)]
+
+
+def _tidied(value: sp.Expr) -> sp.Expr:
+    try:
+        return value if is_undefined(value) else tidy(value)
+    except UndefinedError:
+        return sp.nan
+
+
+def is_always_zero(expr: sp.Expr) -> bool:
+    """The zero test, for an expression that may hold conditions."""
+    if not has_cases(expr):
+        return is_zero(expr)
+    return all(is_undefined(value) or is_zero(value) for _, value in parameter_cases(expr))
+
+
+def where_zero(expr: sp.Expr) -> Boolean:
+    """The condition under which an expression is zero, leaving out isolated roots."""
+    found = parameter_cases(expr)
+    return condition_for(found, [not is_undefined(v) and is_zero(v) for _, v in found], EVERYWHERE)
+
+
+def condition_for(found: Sequence[Case], wanted: Sequence[bool], facts: Region) -> Boolean:
+    """A condition that picks out some of the cases, which together cover the facts."""
+    if all(wanted) or not any(wanted):
+        return sp.true if all(wanted) else sp.false
+    others = [region for (region, _), keep in zip(found, wanted, strict=True) if not keep]
+    kept = (region for (region, _), keep in zip(found, wanted, strict=True) if keep)
+    return sp.Or(*(_widened(region, others, facts).as_event() for region in kept))
+
+
+def assembled(found: Sequence[Case], facts: Region = EVERYWHERE) -> tuple[sp.Expr, Boolean]:
+    """Disjoint cases as one expression, and the condition under which it has a value."""
+    defined = [not is_undefined(value) for _, value in found]
+    kept = [case for case, keep in zip(found, defined, strict=True) if keep]
+    return piecewise(kept, facts) if kept else sp.nan, condition_for(found, defined, facts)
+
+
+def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
+    """Disjoint cases as a `Piecewise`, with whatever they leave out given to any of them."""
+    groups: dict[sp.Expr, list[Region]] = {}
+    for region, value in sorted(found, key=lambda case: _position(case[0].without_implied(facts))):
+        groups.setdefault(value, []).append(region)
+    values = sorted(groups, key=lambda value: len(groups[value]))
+    pairs = []
+    for place, value in enumerate(values[:-1]):
+        later = [region for other in values[place + 1 :] for region in groups[other]]
+        events = (_widened(region, later, facts).as_event() for region in groups[value])
+        pairs.append((value, sp.Or(*events)))
+    return sp.Piecewise(*pairs, (values[-1], True))
+
+
+def _position(region: Region) -> tuple[bool, float, int]:
+    """Single points first; then intervals, from left to right."""
+    lows = [
+        -float(to_expr(item.constant) / to_expr(item.terms[0][1]))
+        for item in region
+        if len(item.terms) == 1 and to_expr(item.terms[0][1]) > 0
+    ]
+    return all(item.relation != "=" for item in region), max(lows, default=-1e300), len(region)
+
+
+def _widened(region: Region, others: Sequence[Region], facts: Region) -> Region:
+    """The region less the constraints that are not needed to tell it from the others."""
+    region = region.without_implied(facts)
+    for item in in_fixed_order(region) if len(others) <= _MAX_SHORTENED else ():
+        wider = Region(region - {item})
+        if all(other.meeting(wider) is None for other in others):
+            region = wider
+    return region
+
+
+def finished(expr: sp.Expr, provisos: Iterable[Boolean] = ()) -> sp.Expr:
+    """A result as it is given out: tidy, by cases if it must be, and with what it needs."""
+    needs = list(provisos)
+    if expr.args:
+        found = parameter_cases(expr)
+        expr, defined = assembled(found) if len(found) > 1 else (found[0][1], sp.true)
+        needs.append(defined)
+    if is_undefined(expr):
+        raise UndefinedError("The result divides by zero. Check the model's denominators.")
+    return Provided(printable(expr), sp.And(*needs)) if needs else printable(expr)

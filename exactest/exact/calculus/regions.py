@@ -1,0 +1,168 @@
+"""A region: the points at which some constraints all hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactest.exact.calculus.linear import Constraint, constraint, holds_trivially, is_consistent
+from exactest.exact.values import to_expr
+from exactest.exact.zero import sign
+
+_MAX_BOX_SYMBOLS = 4
+
+
+class Coordinate(sp.Dummy):
+    """A continuous unknown. What holds for almost all of its values counts as holding."""
+
+    __slots__ = ()
+
+
+class Region(frozenset[Constraint]):
+    """A set of constraints that is not known to be contradictory."""
+
+    def given(self, expr: sp.Expr, relation: str) -> Region | None:
+        """The part where expr `relation` 0, or None if that is empty.
+
+        An expression in a `Coordinate` must not vanish identically; `signs` takes care of that.
+        """
+        item = constraint(expr, relation)
+        if any(isinstance(symbol, Coordinate) for symbol in item.symbols):
+            return None if relation == "=" else self.meeting([item._replace(relation=">")])
+        return self.meeting([item])
+
+    def meeting(self, constraints: Iterable[Constraint]) -> Region | None:
+        """The part where further constraints hold, or None if that is empty."""
+        fresh = [item for item in constraints if item not in self]
+        if not all(holds_trivially(item) for item in fresh if not item.terms):
+            return None
+        fresh = [item for item in fresh if item.terms]
+        if not fresh:
+            return self
+        region = Region([*self, *fresh])
+        return region if _is_possible(region.around(fresh)) else None
+
+    def around(self, constraints: Iterable[Constraint]) -> frozenset[Constraint]:
+        """The constraints that are linked to some others by shared symbols."""
+        symbols = {symbol for item in constraints for symbol in item.symbols}
+        while True:
+            linked = frozenset(item for item in self if not symbols.isdisjoint(item.symbols))
+            reached = {symbol for item in linked for symbol in item.symbols}
+            if reached <= symbols:
+                return linked
+            symbols |= reached
+
+    def signs(self, expr: sp.Expr) -> list[tuple[Region, int]]:
+        """The parts on which an expression is positive, zero and negative."""
+        if (known := sign(expr)) is not None:
+            return [(self, known)]
+        coordinates = [symbol for symbol in expr.free_symbols if isinstance(symbol, Coordinate)]
+        parts = [(self.given(expr, ">"), 1), (self.given(-expr, ">"), -1)]
+        if not coordinates:
+            parts.insert(1, (self.given(expr, "="), 0))
+        elif (flat := self._where_identically_zero(expr, coordinates)) is not None:
+            parts.insert(1, (flat, 0))
+        found = [(region, side) for region, side in parts if region is not None]
+        return [(self, found[0][1])] if len(found) == 1 else found
+
+    def _where_identically_zero(
+        self, expr: sp.Expr, coordinates: list[Coordinate]
+    ) -> Region | None:
+        coefficients: dict[sp.Expr, sp.Expr] = {}
+        for unknown, number in (
+            (sp.S.One, constraint(expr, ">").constant),
+            *constraint(expr, ">").terms,
+        ):
+            free, varying = unknown.as_independent(*coordinates, as_Add=False)
+            coefficients[varying] = coefficients.get(varying, 0) + free * to_expr(number)
+        return self.meeting([constraint(c, "=") for c in coefficients.values()])
+
+    def sign(self, expr: sp.Expr) -> int | None:
+        """The sign that an expression is proved to have throughout."""
+        parts = self.signs(expr)
+        return parts[0][1] if len(parts) == 1 else None
+
+    def replaced(self, rule: Mapping[sp.Symbol, sp.Expr]) -> Region | None:
+        """The region after a substitution, or None if it is empty."""
+        changed = [item for item in self if not item.symbols.isdisjoint(rule)]
+        region: Region | None = Region(self.difference(changed))
+        for item in changed:
+            expr = item.expr.xreplace(rule)
+            if region is None or expr.has(sp.nan, sp.zoo):
+                return None
+            region = region.given(expr, item.relation)
+        return region
+
+    def without_implied(self, facts: Region) -> Region:
+        """The constraints that do not follow from the others and from some facts."""
+        kept = set(self) - facts
+        for item in in_fixed_order(kept)[::-1]:
+            others = Region([*facts, *(kept - {item})])
+            if all(others.meeting([opposite]) is None for opposite in item.negations()):
+                kept.remove(item)
+        return Region(kept)
+
+    def as_event(self) -> Boolean:
+        """The region as a SymPy condition."""
+        return sp.And(*(item.as_event() for item in self))
+
+
+def in_fixed_order(constraints: Iterable[Constraint]) -> list[Constraint]:
+    """Constraints in an order that does not change from run to run."""
+    return sorted(constraints, key=lambda item: (sp.default_sort_key(item.expr), item.relation))
+
+
+@lru_cache(maxsize=16384)
+def _is_possible(constraints: frozenset[Constraint]) -> bool:
+    if not is_consistent(constraints):
+        return False
+    curved = [item for item in constraints if not all(u.is_Symbol for u, _ in item.terms)]
+    return not any(_fails_on_box(item, constraints) for item in curved)
+
+
+def _fails_on_box(item: Constraint, constraints: frozenset[Constraint]) -> bool:
+    """Whether a nonlinear constraint fails wherever each symbol is within its own bounds."""
+    if len(item.symbols) > _MAX_BOX_SYMBOLS:
+        return False
+    charts = [item.expr]
+    for symbol in item.symbols:
+        charts = [
+            expr.xreplace({symbol: c}) for expr in charts for c in _charts(symbol, constraints)
+        ]
+    for expr in charts:
+        top, bottom = sp.together(expr).as_numer_denom()
+        if not (top * bottom).is_polynomial() and not bottom.is_positive:
+            return False
+        signed = sp.expand(top if bottom.is_positive else top * bottom)
+        is_excluded = signed.is_nonpositive if item.relation == ">" else signed.is_negative
+        if not (is_excluded or (item.relation == "=" and signed.is_positive)):
+            return False
+    return True
+
+
+def _charts(symbol: sp.Symbol, constraints: frozenset[Constraint]) -> Iterator[sp.Expr]:
+    """Expressions in a positive dummy that together cover a symbol's range."""
+    ends: dict[int, list[tuple[sp.Expr, bool]]] = {1: [], -1: []}
+    if symbol.is_nonnegative:
+        ends[1].append(
+            (
+                sp.S(int(bool(symbol.is_integer and symbol.is_positive))),
+                not symbol.is_positive or bool(symbol.is_integer),
+            )
+        )
+    for item in constraints:
+        if len(item.terms) == 1 and item.terms[0][0] == symbol and item.relation != "=":
+            slope = to_expr(item.terms[0][1])
+            end = -to_expr(item.constant) / slope
+            ends[1 if slope > 0 else -1].append((end, item.relation == ">="))
+    low = max(ends[1], key=lambda end: (end[0], not end[1]), default=None)
+    high = min(ends[-1], default=None)
+    t = sp.Dummy(positive=True)
+    if low and high:
+        yield (low[0] + high[0] * t) / (1 + t)
+    else:
+        yield low[0] + t if low else high[0] - t if high else symbol
+    yield from (end[0] for end in (low, high) if end and end[1])

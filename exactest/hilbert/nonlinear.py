@@ -1,0 +1,168 @@
+"""Estimates that may be any function of the observations: the posterior mean and mode."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactest.engine import bayes
+from exactest.engine.conditional import conditional_mean
+from exactest.engine.measure import Measure
+from exactest.engine.modes import conditional_mode
+from exactest.engine.posterior import Conditional, sorted_keys
+from exactest.engine.support import Support
+from exactest.errors import NullEventError, QueryError
+from exactest.exact.calculus.pieces import finished
+from exactest.exact.forms import tidy
+from exactest.exact.lookup import Lookup
+from exactest.exact.printing import brief
+from exactest.exact.values import to_expr
+from exactest.hilbert.context import Matrix, answer, symmetric
+from exactest.hilbert.estimate import Estimate
+from exactest.hilbert.results import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PosteriorEstimate(Estimate):
+    """An estimate that is read off the posterior law, and so exists only where that does."""
+
+    @cached_property
+    def conditionals(self) -> tuple[Conditional, ...]:
+        """The record for each entry of the target."""
+        with self.context.query([*self.target.entries, *self.observations]) as measure:
+            found = self._conditionals(measure)
+            provisos = tuple(measure.engine.provisos)
+        return tuple(each._replace(conditions=each.conditions + provisos) for each in found)
+
+    def _conditionals(self, measure: Measure) -> Sequence[Conditional]:
+        raise NotImplementedError
+
+    @cached_property
+    def formulas(self) -> tuple[sp.Expr, ...]:
+        return tuple(readable(each.formula, self.placeholders) for each in self.conditionals)
+
+    @cached_property
+    def conditions(self) -> tuple[Boolean, ...]:
+        return tuple(dict.fromkeys(c for each in self.conditionals for c in each.conditions))
+
+    @cached_property
+    def table(self) -> Table:
+        """The estimate at each value that can be observed; at tuples, for several observations."""
+        with self.context.query(self.observations) as measure:
+            keys = sorted_keys(measure.distribution(self.observations))
+        entries = []
+        for key in keys:
+            values = tuple(map(to_expr, key))
+            estimate = self.target.like(finished(function(values)) for function in self._functions)
+            entries.append((values[0] if len(values) == 1 else values, estimate))
+        return Table(entries, ("observed", "estimate"))
+
+    @cached_property
+    def _support(self) -> Support:
+        with self.context.query(self.observations) as measure:
+            return Support(measure, self.observations)
+
+    def _check_possible(self, values: Sequence[sp.Expr]) -> None:
+        support = self._support
+        with self.context.query():
+            if not support.holds(values):
+                pairs = zip(self.observations, values, strict=True)
+                seen = ", ".join(f"{brief(each)} = {brief(value)}" for each, value in pairs)
+                raise NullEventError(
+                    f"{seen} cannot occur, so there is no estimate there. Choose a value that can."
+                )
+
+    def _lines(self, as_latex: bool) -> list[str]:
+        first, *rest = super()._lines(as_latex)
+        if not any(formula.has(Lookup) for formula in self.formulas):
+            return [first, *rest]
+        heading = self.heading(as_latex)
+        if as_latex:
+            return [heading + ":", self.table._repr_latex_().strip("$"), *rest]
+        return [f"{heading} = {self.table!r}", *rest]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MmseEstimate(PosteriorEstimate):
+    """The conditional expectation: no function of the observations has a smaller error."""
+
+    symbol = "E"
+
+    def _conditionals(self, measure: Measure) -> Sequence[Conditional]:
+        return [conditional_mean(measure, each, self.observations) for each in self.target.entries]
+
+    def _errors(self) -> Matrix:
+        targets = self.target.entries
+
+        def entry(i: int, j: int) -> sp.Expr:
+            product = self.formulas[i] * self.formulas[j]
+            explained = bayes.mean_over_observed(self.conditionals[i], product)
+            if explained is None:
+                explained = measure.inner(self.estimates[i], self.estimates[j])
+            return answer(measure, measure.inner(targets[i], targets[j]) - explained)
+
+        with self.context.query([*targets, *self.observations]) as measure:
+            return symmetric(range(len(targets)), entry)
+
+    @cached_property
+    def matrix(self) -> sp.ImmutableMatrix:
+        """A in AY + b, if the estimate has that form."""
+        rows = [_affine(formula, self.placeholders) for formula in self.formulas]
+        if any(row is None for row in rows):
+            raise QueryError("This estimate is not of the form AY + b. Use `expr`, or llse.")
+        return sp.ImmutableMatrix([row[1:] for row in rows if row])
+
+    @cached_property
+    def intercept(self) -> Any:
+        """b in AY + b, if the estimate has that form."""
+        self.matrix  # noqa: B018
+        zeros = dict.fromkeys(self.placeholders, sp.S.Zero)
+        return self.target.like(formula.xreplace(zeros) for formula in self.formulas)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MapEstimate(PosteriorEstimate):
+    """The most probable value given the observations; the smallest, if several tie."""
+
+    symbol = "MAP"
+
+    def _conditionals(self, measure: Measure) -> Sequence[Conditional]:
+        return conditional_mode(measure, self.target.entries, self.observations)
+
+    def _errors(self) -> Matrix:
+        residuals = [t - e for t, e in zip(self.target.entries, self.estimates, strict=True)]
+        with self.context.query([*self.target.entries, *self.observations]) as measure:
+            return symmetric(residuals, lambda a, b: answer(measure, measure.inner(a, b)))
+
+
+def readable(formula: sp.Expr, placeholders: Sequence[sp.Dummy]) -> sp.Expr:
+    """A formula as a person writes it: a line term by term, and anything else factored."""
+    if formula.free_symbols.isdisjoint(placeholders):
+        return finished(formula)
+    line = _affine(formula, placeholders) if len(placeholders) > 1 else None
+    if line is None:
+        return tidy(formula)
+    return sp.Add(*(c * slot for c, slot in zip(line, (1, *placeholders), strict=True)))
+
+
+def _affine(formula: sp.Expr, placeholders: Sequence[sp.Dummy]) -> list[sp.Expr] | None:
+    """The intercept and the slopes, if a formula is affine."""
+    places = {slot: place for place, slot in enumerate(placeholders, 1)}
+    parts: list[list[sp.Expr]] = [[] for _ in range(len(places) + 1)]
+    pending = [(sp.S.One, formula)]
+    while pending:
+        scale, expr = pending.pop()
+        inside = expr.free_symbols & places.keys()
+        fixed, varying = expr.as_independent(*inside, as_Add=False) if inside else (expr, sp.S.One)
+        if varying.is_Add:
+            pending += [(scale * fixed, term) for term in varying.args]
+        elif varying is sp.S.One or varying in places:
+            parts[places.get(varying, 0)].append(scale * fixed)
+        else:
+            return None
+    return [finished(sp.Add(*terms)) for terms in parts]
