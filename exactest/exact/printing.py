@@ -9,6 +9,7 @@ from flint import fmpz
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from exactest.exact.lettering import math_name
 from exactest.exact.values import to_expr
 
 _BRIEF_CHARACTERS = 120
@@ -41,10 +42,31 @@ class TextPrinter(StrPrinter):
 
 
 class MathPrinter(LatexPrinter):
-    """SymPy's `latex`, for numbers of any length."""
+    """SymPy's `latex`, for numbers of any length and names of any kind."""
 
     def _print_Rational(self, number: sp.Rational) -> str:
         return _latex_number(number)
+
+    def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        return math_name(symbol.name)
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Mul(self, product: sp.Expr) -> str:
+        # Two words side by side would read as one.
+        bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(product))
+        has_words = any(base.is_Symbol and r"\text" in math_name(base.name) for base in bases)
+        outer = self._settings["mul_symbol_latex"]
+        self._settings["mul_symbol_latex"] = r" \, " if has_words else " "
+        printed = super()._print_Mul(product)
+        self._settings["mul_symbol_latex"] = outer
+        return str(printed)
+
+    def _as_ordered_terms(self, total: sp.Expr, order: Any = None) -> list[sp.Expr]:
+        """As SymPy orders them, but b - a for -a + b."""
+        terms = list(super()._as_ordered_terms(total, order))
+        first = next((p for p, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+        return [terms.pop(first), *terms]
 
 
 def text(expr: Any) -> str:

@@ -11,6 +11,7 @@ import sympy as sp
 
 from exactest.errors import ModelError
 from exactest.exact.evaluation import evaluate
+from exactest.exact.lettering import math_name
 from exactest.exact.printing import brief
 from exactest.exact.zero import is_real
 from exactest.model.digest import behaviour, digest
@@ -62,6 +63,10 @@ class RandomVariable(sp.Symbol):
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         # Ancestors go first, oldest first, so that a long chain pickles without deep recursion.
         return _restored, (ancestors([self.source])[:-1], self.name, self.source, self.component)
+
+    def _latex(self, printer: Any) -> str:
+        # SymPy would pass the name through as LaTeX source.
+        return str(printer._settings["symbol_names"].get(self) or math_name(self.name))
 
     def __deepcopy__(self, memo: Any) -> RandomVariable:
         return self
