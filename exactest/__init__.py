@@ -30,8 +30,13 @@ from exactest.hilbert.queries import (
     probability,
     variance,
 )
+from exactest.hilbert.samples import sample
 from exactest.hilbert.space import HilbertSpace
 from exactest.model.built import define, iid, iid_sum, largest, smallest
+from exactest.model.continuous import Beta, Exponential, Gamma, Uniform
+from exactest.model.conversion import from_sympy_stats
+from exactest.model.countable import Geometric, Poisson
+from exactest.model.density import from_density
 from exactest.model.events import indicator
 from exactest.model.finite import (
     Bernoulli,
@@ -45,10 +50,12 @@ from exactest.model.finite import (
 from exactest.model.law import Law
 from exactest.model.moments import from_moments, from_raw_moments
 from exactest.model.multinomial import multinomial
+from exactest.model.normal import Normal, multivariate_normal
 from exactest.model.rows import OutcomeSpace
 
 __all__ = [
     "Bernoulli",
+    "Beta",
     "Binomial",
     "Comparison",
     "DataError",
@@ -59,8 +66,11 @@ __all__ = [
     "E",
     "Estimate",
     "ExactestError",
+    "Exponential",
     "Finite",
     "FormulaError",
+    "Gamma",
+    "Geometric",
     "HilbertSpace",
     "Hypergeometric",
     "InexactNumberError",
@@ -71,20 +81,25 @@ __all__ = [
     "MmseEstimate",
     "ModelError",
     "NoClosedFormError",
+    "Normal",
     "NullEventError",
     "OutcomeSpace",
     "P",
+    "Poisson",
     "QueryError",
     "UndecidableError",
     "UndefinedError",
     "UndeterminedError",
+    "Uniform",
     "compare",
     "correlation",
     "covariance",
     "define",
     "expectation",
+    "from_density",
     "from_moments",
     "from_raw_moments",
+    "from_sympy_stats",
     "iid",
     "iid_sum",
     "indicator",
@@ -94,9 +109,11 @@ __all__ = [
     "map_estimate",
     "mmse",
     "multinomial",
+    "multivariate_normal",
     "pmf",
     "probability",
     "qlse",
+    "sample",
     "smallest",
     "variance",
 ]

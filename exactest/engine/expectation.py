@@ -89,7 +89,8 @@ class Expectations:
         if step := self.tower.step(monomial):
             return self.tails.guarded(monomial, step)
         if not self.is_listable(monomial):
-            value, proviso = densities.mean(self.network, self.algebra.powers(monomial))
+            factors, is_light = self.algebra.powers(monomial), self.tails.is_light(monomial)
+            value, proviso = densities.mean(self.network, factors, is_light)
             return Step(Rule.DENSITY, [(self.ring.weight(value), ())], proviso=proviso)
         if step := self.opening_for_table(monomial):
             return step

@@ -17,6 +17,7 @@ from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.functions import Indicator, negation
 from exactest.exact.values import is_undefined
 from exactest.model.built import IidSumLaw, definition
+from exactest.model.density import DensityLaw
 from exactest.model.finite import TableLaw
 from exactest.model.law import JointLaw, Law
 from exactest.model.variable import RandomVariable, is_random, variables_in
@@ -50,14 +51,14 @@ def is_whole_law(law: JointLaw) -> bool:
     return law.discrete
 
 
-def stand_in(variable: RandomVariable) -> sp.Dummy:
+def stand_in(variable: RandomVariable, law: JointLaw | None = None) -> sp.Dummy:
     """A dummy with the assumptions that hold almost surely of a variable."""
-    law = variable.source.law
+    law = law or variable.source.law
     lowest = _lowest(law)
     if is_whole_law(law):
         signs = {"positive": lowest.is_positive, "nonnegative": lowest.is_nonnegative}
         return sp.Dummy(variable.name, integer=True, **{k: True for k, v in signs.items() if v})
-    if isinstance(law, Law):
+    if isinstance(law, Law | DensityLaw):
         return Coordinate(variable.name, **{"positive" if lowest.is_nonnegative else "real": True})
     return sp.Dummy(variable.name, **{"nonnegative" if lowest.is_nonnegative else "real": True})
 

@@ -16,7 +16,7 @@ from exactest.exact.reading import read_finite
 from exactest.exact.values import to_value
 from exactest.model import law
 from exactest.model.finite import TableLaw
-from exactest.model.law import Component, JointLaw, Outcome, Requirement
+from exactest.model.law import Component, JointLaw, Law, Outcome, Requirement
 from exactest.model.variable import RandomVariable, declare, read_name
 
 MAX_COPIES = 100_000
@@ -44,6 +44,10 @@ class IidSumLaw(JointLaw):
 
     term: JointLaw
     count: sp.Expr
+
+    @property
+    def is_partial(self) -> bool:  # type: ignore[override]
+        return self.term.is_partial
 
     @property
     def has_every_moment(self) -> bool:
@@ -75,6 +79,17 @@ class IidSumLaw(JointLaw):
         once = ((value, mass) for (value,), mass in self.term.outcomes(components))
         masses = repeated_sum(once, int(self.count), f"a sum of {self.count} terms")
         return (((value,), mass) for value, mass in masses)
+
+    def named_law(self) -> Law | None:
+        """The law of the sum where there is at least one term, if that law has a name."""
+        count = self.count if self.count.is_positive else sp.Max(self.count, 1)
+        return self.term.sum_of(count) if isinstance(self.term, Law) else None
+
+    def normal(self) -> tuple[Sequence[sp.Expr], Sequence[Sequence[sp.Expr]]] | None:
+        if (term := self.term.normal()) is None:
+            return None
+        ((mean,), ((variance,),)) = term
+        return (self.count * mean,), ((self.count * variance,),)
 
     def unknown(self, name: str, wanted: str) -> UndeterminedError:
         return self.term.unknown(f"the terms of {name}", wanted)

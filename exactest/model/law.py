@@ -117,6 +117,10 @@ class JointLaw:
         """The density at a point (the mass, if `discrete`), and the region where that holds."""
         return None
 
+    def normal(self) -> tuple[Sequence[sp.Expr], Sequence[Sequence[sp.Expr]]] | None:
+        """The mean and the covariance matrix, if the components are jointly Gaussian."""
+        return None
+
     def draw(self, generator: Any, size: int, column: Callable[[sp.Expr], Any]) -> Any:
         """`size` draws from a NumPy generator, with one column for each of several components.
 

@@ -77,6 +77,7 @@ def assembled(found: Sequence[Case], facts: Region = EVERYWHERE) -> tuple[sp.Exp
 def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
     """Disjoint cases as a `Piecewise`, with whatever they leave out given to any of them."""
     groups: dict[sp.Expr, list[Region]] = {}
+    found = _with_points_absorbed(found) if 1 < len(found) <= _MAX_SHORTENED else found
     for region, value in sorted(found, key=lambda case: _position(case[0].without_implied(facts))):
         groups.setdefault(value, []).append(region)
     values = sorted(groups, key=lambda value: len(groups[value]))
@@ -86,6 +87,32 @@ def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
         events = (_widened(region, later, facts).as_event() for region in groups[value])
         pairs.append((value, sp.Or(*events)))
     return sp.Piecewise(*pairs, (values[-1], True))
+
+
+def _with_points_absorbed(found: Sequence[Case]) -> list[Case]:
+    """The cases, with the formula of a wide one used at each point where it is right as well."""
+    points = [_point(region) for region, _ in found]
+    wide = [value for (_, value), point in zip(found, points, strict=True) if not point]
+
+    def agrees(first: sp.Expr, second: sp.Expr, point: dict[sp.Expr, sp.Expr]) -> bool:
+        gap = _tidied(first.xreplace(point) - second.xreplace(point))
+        return gap == 0
+
+    return [
+        (region, next((other for other in wide if point and agrees(other, value, point)), value))
+        for (region, value), point in zip(found, points, strict=True)
+    ]
+
+
+def _point(region: Region) -> dict[sp.Expr, sp.Expr]:
+    """A symbol that the region fixes, and its value."""
+    for item in in_fixed_order(region):
+        unknown, slope = item.terms[0]
+        if unknown.is_Symbol and item.relation != ">" and region.given(item.expr, ">") is None:
+            value = unknown - item.expr / to_expr(slope)
+            if not value.has(unknown):
+                return {unknown: value}
+    return {}
 
 
 def _position(region: Region) -> tuple[bool, float, int]:

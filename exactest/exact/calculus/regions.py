@@ -21,6 +21,14 @@ class Coordinate(sp.Dummy):
     __slots__ = ()
 
 
+def moving(expr: sp.Expr) -> list[Coordinate]:
+    """The coordinates that an expression varies with continuously: not those under a floor."""
+    if not any(isinstance(symbol, Coordinate) for symbol in expr.free_symbols):
+        return []
+    level = expr.xreplace({step: sp.Dummy() for step in expr.atoms(sp.floor, sp.ceiling)})
+    return [symbol for symbol in level.free_symbols if isinstance(symbol, Coordinate)]
+
+
 class Region(frozenset[Constraint]):
     """A set of constraints that is not known to be contradictory."""
 
@@ -30,7 +38,7 @@ class Region(frozenset[Constraint]):
         An expression in a `Coordinate` must not vanish identically; `signs` takes care of that.
         """
         item = constraint(expr, relation)
-        if any(isinstance(symbol, Coordinate) for symbol in item.symbols):
+        if any(moving(unknown) for unknown, _ in item.terms):
             return None if relation == "=" else self.meeting([item._replace(relation=">")])
         return self.meeting([item])
 
@@ -59,7 +67,7 @@ class Region(frozenset[Constraint]):
         """The parts on which an expression is positive, zero and negative."""
         if (known := sign(expr)) is not None:
             return [(self, known)]
-        coordinates = [symbol for symbol in expr.free_symbols if isinstance(symbol, Coordinate)]
+        coordinates = [c for unknown, _ in constraint(expr, ">").terms for c in moving(unknown)]
         parts = [(self.given(expr, ">"), 1), (self.given(-expr, ">"), -1)]
         if not coordinates:
             parts.insert(1, (self.given(expr, "="), 0))
@@ -84,6 +92,21 @@ class Region(frozenset[Constraint]):
         """The sign that an expression is proved to have throughout."""
         parts = self.signs(expr)
         return parts[0][1] if len(parts) == 1 else None
+
+    def side(self, expr: sp.Expr) -> int | None:
+        """1 if an expression is proved never negative here; -1 if never positive."""
+        if expr.is_nonnegative or expr.is_nonpositive:
+            return 1 if expr.is_nonnegative else -1
+        if expr.is_Mul:
+            sides = [self.side(factor) for factor in expr.args]
+            return None if None in sides else sp.prod(sides)
+        if expr.is_Pow:
+            base = self.side(expr.base)
+            return 1 if base == 1 or expr.exp.is_even else base if expr.exp.is_odd else None
+        if expr.has(sp.I) or isinstance(expr, sp.gamma | sp.factorial | sp.binomial):
+            return None if expr.has(sp.I) else self.side(expr.args[0])
+        found = {side for _, side in self.signs(expr)} - {0}
+        return None if len(found) > 1 else next(iter(found), 1)
 
     def replaced(self, rule: Mapping[sp.Symbol, sp.Expr]) -> Region | None:
         """The region after a substitution, or None if it is empty."""

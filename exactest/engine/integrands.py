@@ -1,0 +1,159 @@
+"""From infinite laws to cells: each variable becomes an unknown, with its density as a factor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from exactest.engine import generating, tables
+from exactest.engine.frontier import Branch, branches
+from exactest.engine.network import Network
+from exactest.engine.parameters import Parameters
+from exactest.engine.ranges import stand_in
+from exactest.engine.rotation import independent_normals, rotated
+from exactest.errors import NoClosedFormError
+from exactest.exact.calculus.cells import Cell, smooth_cells
+from exactest.exact.calculus.regions import Coordinate
+from exactest.exact.convolution import too_many_rows
+from exactest.exact.forms import tidy
+from exactest.exact.functions import Indicator
+from exactest.exact.printing import brief
+from exactest.exact.values import is_undefined, to_expr
+from exactest.model.built import IidSumLaw
+from exactest.model.density import DensityLaw
+from exactest.model.law import JointLaw, Law
+from exactest.model.variable import RandomVariable, Source, is_random, variables_in
+
+# With more outcomes than this, a mass function is summed in closed form.
+_FEW_OUTCOMES = 12
+_MAX_OUTCOMES = 500
+_MAX_COPIES = 12
+
+
+class _State(NamedTuple):
+    """A product, with the laws of some variables still to be brought in."""
+
+    factors: tuple[sp.Expr, ...]
+    pins: tuple[sp.Expr, ...]
+    unknowns: tuple[sp.Symbol, ...] = ()
+    normals: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    """Independent centred normal coordinates and their variances, whose densities come last."""
+
+
+_Weighted = tuple[_State, sp.Expr]
+
+
+def cells_of(
+    network: Network, factors: tables.Powers, pins: Sequence[sp.Expr], parameters: Parameters
+) -> Iterator[Cell]:
+    """Smooth cells whose total is the mean of a product, times Dirac's delta of each pin."""
+    wanted = "E[" + brief(sp.Mul(*(expr**power for expr, power in factors))) + "]"
+    for branch in branches(network, factors, pins):
+        for state, weight in _with_laws(branch, len(pins), "a conditional mean" if pins else wanted):
+            value, *fixed = parameters.inward(sp.Tuple(sp.Mul(weight, *state.factors), *state.pins))
+            normals = {coordinate: parameters.inward(v) for coordinate, v in state.normals}
+            whole = Cell(parameters.facts, (*state.unknowns, *normals), value, tuple(fixed))
+            for cell in smooth_cells(whole):
+                if is_undefined(cell.value):
+                    yield cell._replace(value=sp.oo if cell.value.has(sp.oo) else _no_value(wanted))
+                else:
+                    yield from rotated(cell, normals)
+
+
+def _no_value(wanted: str) -> sp.Expr:
+    raise NoClosedFormError(f"The densities behind {wanted} have no value in some case.")
+
+
+def _with_laws(branch: Branch, pin_count: int, wanted: str) -> list[_Weighted]:
+    states = {_State(branch.exprs[pin_count:], branch.exprs[:pin_count]): branch.weight}
+    for source, law in reversed(branch.laws.items()):
+        merged: dict[_State, list[sp.Expr]] = {}
+        for state, weight in states.items():
+            present = variables_in(weight, *state.factors, *state.pins)
+            mine = [variable for variable in present if variable.source is source]
+            found = _with_law(state, weight, mine, source, law, wanted) if mine else [(state, weight)]
+            for new_state, new_weight in found:
+                if new_weight != 0 and 0 not in new_state.factors:
+                    merged.setdefault(new_state, []).append(new_weight)
+        states = {s: w[0] if len(w) == 1 else tidy(sp.Add(*w)) for s, w in merged.items()}
+    return list(states.items())
+
+
+def _replaced(state: _State, weight: sp.Expr, rule: dict[sp.Basic, sp.Expr]) -> _Weighted:
+    guards = [f.xreplace(rule) for f in state.factors if isinstance(f, Indicator)]
+    if 0 in guards:
+        return state, sp.S.Zero
+    factors = (*guards, *(f.xreplace(rule) for f in state.factors if not isinstance(f, Indicator)))
+    pins = tuple(pin.xreplace(rule) for pin in state.pins)
+    return state._replace(factors=tuple(f for f in factors if f != 1), pins=pins), weight.xreplace(rule)
+
+
+def _with_law(
+    state: _State, weight: sp.Expr, variables: Sequence[RandomVariable], source: Source, law: JointLaw, wanted: str
+) -> list[_Weighted]:
+    components = [variable.component for variable in variables]
+    if law.is_partial:
+        raise law.unknown(source.name, wanted)
+    normal = law.normal()
+    if normal is not None and not any(is_random(entry) for row in normal[1] for entry in row):
+        if not isinstance(law, IidSumLaw) or law.count.is_positive:
+            values, normals = independent_normals(variables, *normal)
+            return [_replaced(state._replace(normals=state.normals + normals), weight, values)]
+    count = law.outcome_count(components)
+    if count.is_Integer and count <= (_FEW_OUTCOMES if _has_density(law) else _MAX_OUTCOMES):
+        return [
+            _replaced(state, weight * to_expr(mass), dict(zip(variables, map(to_expr, row), strict=True)))
+            for row, mass in law.outcomes(components)
+        ]
+    if len(variables) == 1 and not any(pin.has(variables[0]) for pin in state.pins):
+        found = generating.averaged(state.factors, weight, variables[0], law)
+        if found is not None:
+            return [(state._replace(factors=found[0]), found[1])]
+    if isinstance(law, IidSumLaw):
+        return _with_sum(state, weight, variables[0], law, wanted)
+    if not _has_density(law):
+        raise too_many_rows(source.name) if count.is_Integer else _no_density(source.name, wanted)
+    if isinstance(law, DensityLaw):
+        variables = [RandomVariable(name, source, place) for place, name in enumerate(source.names)]
+    unknowns = {variable: stand_in(variable, law) for variable in variables}
+    state, weight = _replaced(state, weight, unknowns)
+    return [(_with_density(state, law, {v.component: u for v, u in unknowns.items()}), weight)]
+
+
+def _has_density(law: JointLaw) -> bool:
+    if isinstance(law, Law):
+        return law.density(Coordinate(real=True)) is not None
+    return type(law).joint_density is not JointLaw.joint_density
+
+
+def _no_density(name: str, wanted: str) -> NoClosedFormError:
+    return NoClosedFormError(f"{wanted} needs the density of {name}, for which there is no closed form.")
+
+
+def _with_density(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) -> _State:
+    density, region = law.joint_density(point) or (sp.nan, sp.true)
+    factors = (*state.factors, Indicator(region), density)
+    return state._replace(factors=factors, unknowns=(*state.unknowns, *reversed(point.values())))
+
+
+def _with_sum(
+    state: _State, weight: sp.Expr, variable: RandomVariable, law: IidSumLaw, wanted: str
+) -> list[_Weighted]:
+    if (named := law.named_law()) is not None:
+        unknown = stand_in(variable, named)
+        some, some_weight = _replaced(state, weight, {variable: unknown})
+        some = _with_density(some, named, {0: unknown})
+        none, none_weight = _replaced(state, weight, {variable: sp.S.Zero})
+        return [
+            (some._replace(factors=(Indicator(law.count > 0), *some.factors)), some_weight),
+            (none._replace(factors=(Indicator(sp.Eq(law.count, 0)), *none.factors)), none_weight),
+        ]
+    if not (law.count.is_Integer and law.count <= _MAX_COPIES and _has_density(law.term)):
+        raise _no_density(variable.name, wanted)
+    copies = [stand_in(variable, law.term) for _ in range(law.count)]
+    state, weight = _replaced(state, weight, {variable: sp.Add(*copies)})
+    for copy in copies:
+        state = _with_density(state, law.term, {0: copy})
+    return [(state, weight)]

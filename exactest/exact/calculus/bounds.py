@@ -1,0 +1,234 @@
+"""Solving a region's constraints for one unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from exactest.errors import NoClosedFormError
+from exactest.exact.calculus.linear import Constraint
+from exactest.exact.calculus.regions import Region, in_fixed_order
+from exactest.exact.forms import tidy
+from exactest.exact.printing import brief
+
+_ALLOWED_SIGNS = {">": (1,), ">=": (0, 1), "=": (0,)}
+
+
+class Factored(NamedTuple):
+    """On a region, an expression has the sign of `sign` * the product of (x - root)**count."""
+
+    region: Region
+    sign: int
+    roots: tuple[tuple[sp.Expr, int], ...]
+
+
+class Span(NamedTuple):
+    """x runs from `low` to `high`, at each point of a region that does not mention x."""
+
+    region: Region
+    low: sp.Expr
+    high: sp.Expr
+
+
+def slope_and_rest(expr: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """(a, b) if an expression is a*x + b."""
+    slope = rest = sp.S.Zero
+    for term in sp.Add.make_args(sp.expand_mul(expr)):
+        scale, varying = term.as_independent(x, as_Add=False) if term.has(x) else (term, None)
+        if varying is None:
+            rest += scale
+        elif varying == x:
+            slope += scale
+        else:
+            return None
+    return slope, rest
+
+
+def factored(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Factored]:
+    """The parts of a region, and on each the real roots and poles of an expression in x."""
+    if not expr.has(x):
+        yield from (Factored(part, sign, ()) for part, sign in region.signs(expr))
+    elif expr.is_positive:
+        yield Factored(region, 1, ())
+    elif (line := slope_and_rest(expr, x)) is not None:
+        for part, sign in region.signs(line[0]):
+            if sign:
+                yield Factored(part, sign, ((tidy(-line[1] / line[0]), 1),))
+            else:
+                yield from factored(line[1], x, part)
+    elif expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        yield from _of_product([f.as_base_exp() if f.is_Pow and f.exp.is_Integer else (f, 1) for f in sp.Mul.make_args(expr)], x, region)
+    elif (inverted := _inverted(expr, x, region)) is not None:
+        yield from inverted
+    elif not (product := sp.factor(sp.together(expr))).is_Add and product != expr:
+        yield from factored(product, x, region)
+    else:
+        yield from _of_irreducible(expr, x, region)
+
+
+def _of_product(factors: Sequence[tuple[sp.Expr, int]], x: sp.Symbol, region: Region) -> list[Factored]:
+    found = [Factored(region, 1, ())]
+    for base, power in factors:
+        found = [
+            Factored(
+                new.region,
+                old.sign * new.sign ** abs(int(power)),
+                old.roots + tuple((root, count * int(power)) for root, count in new.roots),
+            )
+            for old in found
+            for new in factored(base, x, old.region)
+            if new.sign or power > 0
+        ]
+    return found
+
+
+def _inverted(expr: sp.Expr, x: sp.Symbol, region: Region) -> list[Factored] | None:
+    """For scale*g(inner) + rest with g increasing, the roots of inner - inverse(-rest/scale)."""
+    rest, varying = expr.as_independent(x, as_Add=True)
+    scale, core = sp.factor_terms(varying).as_independent(x, as_Add=False)
+    if isinstance(core, sp.log):
+        inner, inverse, is_positive = core.args[0], sp.exp, False
+    elif isinstance(core, sp.exp) or (core.is_Pow and core.base.is_number and core.base.is_positive):
+        base, exponent = core.args if core.is_Pow else (sp.E, core.args[0])
+        inner, inverse, is_positive = exponent * sp.log(base), sp.log, True
+    elif core.is_Pow and not core.exp.has(x) and (side := region.sign(core.exp)) and (
+        not core.exp.is_Integer or (core.exp > 2 and region.side(core.base) == 1)
+    ):
+        inner, is_positive = side * core.base, True
+
+        def inverse(level: sp.Expr) -> sp.Expr:
+            return side * level ** (1 / core.exp)
+    else:
+        return None
+    found: list[Factored] = []
+    for part, sign in region.signs(scale):
+        if not sign:
+            found += factored(rest, x, part)
+            continue
+        level = tidy(-rest / scale)
+        for piece, level_sign in part.signs(level) if is_positive else [(part, 1)]:
+            if level_sign < 0 or (level_sign == 0 and not (core.is_Pow and core.exp.is_positive)):
+                found.append(Factored(piece, sign, ()))
+            else:
+                inside = factored(inner - inverse(level if level_sign else sp.S.Zero), x, piece)
+                found += [each._replace(sign=each.sign * sign) for each in inside]
+    return found
+
+
+def _of_irreducible(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Factored]:
+    polynomial = expr.as_poly(x)
+    if polynomial is not None and polynomial.degree() == 2:
+        a, b, c = polynomial.all_coeffs()
+        for part, sign in region.signs(a):
+            if not sign:
+                yield from factored(b * x + c, x, part)
+                continue
+            middle, spread = tidy(-b / (2 * a)), tidy((b**2 - 4 * a * c) / (4 * a**2))
+            for piece, count in part.signs(spread):
+                gap = sp.sqrt(spread) if count > 0 else 0
+                yield Factored(piece, sign, ((middle - gap, 1), (middle + gap, 1)) if count >= 0 else ())
+    elif polynomial is not None and len(polynomial.terms()) == 2 and polynomial.degree() % 2 and polynomial.LC().is_number:
+        level = tidy(-polynomial.TC() / polynomial.LC())
+        for part, sign in region.signs(level):
+            root = sign * (sign * level) ** sp.Rational(1, polynomial.degree())
+            yield Factored(part, int(sp.sign(polynomial.LC())), ((root, 1),))
+    elif polynomial is not None and polynomial.domain in (sp.ZZ, sp.QQ):
+        roots = tuple((root, 1) for root in polynomial.real_roots())
+        yield Factored(region, int(sp.sign(polynomial.LC())), roots)
+    else:
+        raise NoClosedFormError(f"No closed form was found for where {brief(expr)} changes sign.")
+
+
+def cut_at_roots(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[Region, int]]:
+    """The parts of a region on which an expression has one sign, cut only at values of x."""
+    for part, sign, roots in factored(expr, x, region):
+        pieces = [(part, sign)]
+        for root, count in roots:
+            pieces = [
+                (smaller, so_far * side ** abs(count))
+                for piece, so_far in pieces
+                for smaller, side in piece.signs(x - root)
+                if side or count > 0
+            ]
+        yield from pieces
+
+
+def _linearised(region: Region, x: sp.Symbol) -> list[Region]:
+    """Parts of a region whose constraints on x are each linear, with a numeric slope."""
+    curved = in_fixed_order(item for item in region if _is_curved(item, x))
+    parts = [Region(region.difference(curved))]
+    for item in curved:
+        allowed = _ALLOWED_SIGNS[item.relation]
+        parts = [p for part in parts for p, sign in cut_at_roots(item.expr, x, part) if sign in allowed]
+    if curved and any(_is_curved(item, x) for part in parts for item in part):
+        raise NoClosedFormError(f"The region could not be solved for {x.name}.")
+    return parts
+
+
+def _is_curved(item: Constraint, x: sp.Symbol) -> bool:
+    return x in item.symbols and any(u != x and u.has(x) for u, _ in item.terms)
+
+
+def spans(region: Region, x: sp.Symbol) -> Iterator[Span]:
+    """The region as ranges of x. For a whole x they are of whole numbers, both ends included."""
+    for part in _linearised(region, x):
+        ends: dict[int, dict[sp.Expr, None]] = {1: {}, -1: {}}
+        if x.is_nonnegative:
+            ends[1][sp.S(int(bool(x.is_integer and x.is_positive)))] = None
+        on_x = in_fixed_order(item for item in part if x in item.symbols)
+        if equality := next((item for item in on_x if item.relation == "="), None):
+            yield from _at_point(part, x, _end(equality, x)[1], ends[1])
+            continue
+        for item in on_x:
+            side, end = _end(item, x)
+            ends[side][_rounded(end, side, item.relation) if x.is_integer else end] = None
+        for lower, low in _binding(Region(part.difference(on_x)), list(ends[1]), 1):
+            for both, high in _binding(lower, list(ends[-1]), -1):
+                is_bounded = low is not -sp.oo and high is not sp.oo
+                fits = both.given(high - low, ">=" if x.is_integer else ">") if is_bounded else both
+                if fits is not None:
+                    yield Span(fits, low, high)
+
+
+def _end(item: Constraint, x: sp.Symbol) -> tuple[int, sp.Expr]:
+    slope, rest = slope_and_rest(item.expr, x) or (sp.nan, sp.nan)
+    return (1 if slope > 0 else -1), sp.expand_mul(-rest / slope)
+
+
+def _rounded(end: sp.Expr, side: int, relation: str) -> sp.Expr:
+    inward, outward = (sp.ceiling, sp.floor) if side > 0 else (sp.floor, sp.ceiling)
+    return inward(end) if relation == ">=" else outward(end) + side
+
+
+def _at_point(region: Region, x: sp.Symbol, point: sp.Expr, lows: dict[sp.Expr, None]) -> Iterator[Span]:
+    rest = region.replaced({x: point})
+    for needed, relation in [(point - sp.floor(point), "="), *((point - low, ">=") for low in lows)]:
+        rest = None if rest is None else rest.given(needed, relation)
+    if rest is not None:
+        yield Span(rest, point, point)
+
+
+def _binding(region: Region, ends: list[sp.Expr], side: int) -> Iterator[tuple[Region, sp.Expr]]:
+    """The parts of a region on which each of some lower (or upper) ends is the one that counts."""
+    if not ends:
+        yield region, -side * sp.oo
+    # An end that is never passed by another gives one part, and no case for their tie.
+    for end in ends:
+        if all(region.given(side * (other - end), ">") is None for other in ends if other != end):
+            yield region, end
+            return
+    for place, end in enumerate(ends):
+        part: Region | None = region
+        for other_place, other in enumerate(ends):
+            if part is not None and other_place != place:
+                part = _beating(part, side * (end - other), may_tie=other_place < place)
+        if part is not None:
+            yield part, end
+
+
+def _beating(region: Region, lead: sp.Expr, may_tie: bool) -> Region | None:
+    if region.given(-lead, ">") is None and may_tie:
+        return region
+    return region.given(lead, ">=" if may_tie else ">")

@@ -1,0 +1,206 @@
+"""Integrals and sums in several unknowns, one unknown and one cell at a time."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactest.errors import LimitError, NoClosedFormError
+from exactest.exact.calculus.bounds import factored, slope_and_rest, spans
+from exactest.exact.calculus.cases import Case, cases, is_branching, where
+from exactest.exact.calculus.integrals import integrals
+from exactest.exact.calculus.linear import Constraint
+from exactest.exact.calculus.pieces import assembled
+from exactest.exact.calculus.regions import Coordinate, Region, moving
+from exactest.exact.calculus.series import series
+from exactest.exact.calculus.simplification import simplified
+from exactest.exact.functions import Indicator
+from exactest.exact.values import is_undefined
+
+MAX_SECONDS = 15
+_MAX_ROUNDINGS = 6
+_ROUNDING = (sp.floor, sp.ceiling, sp.Mod, sp.frac)
+
+
+class Cell(NamedTuple):
+    """A value on a region, still to be integrated or summed over some unknowns."""
+
+    region: Region
+    unknowns: tuple[sp.Symbol, ...]
+    value: sp.Expr
+    pins: tuple[sp.Expr, ...] = ()
+    """The value is also multiplied by Dirac's delta of each of these."""
+    point_masses: int = 0
+    """How many deltas were left with nothing to integrate, and became constraints."""
+    roundings: int = 0
+
+
+def smooth_cells(cell: Cell) -> Iterator[Cell]:
+    """The parts of a cell on which nothing that varies is defined by cases."""
+    unknowns = set(cell.unknowns)
+
+    def is_chosen(node: sp.Basic) -> bool:
+        return is_branching(node) and not unknowns.isdisjoint(node.free_symbols)
+
+    regions, rest = [cell.region], []
+    for factor in sp.Mul.make_args(cell.value):
+        if isinstance(factor, Indicator):
+            regions = [part for region in regions for part in where(factor.args[0], region)]
+        else:
+            rest.append(factor)
+    for region in regions:
+        for part, found in cases(sp.Tuple(sp.Mul(*rest), *cell.pins), region, is_chosen):
+            if found is not sp.nan and found[0] != 0:
+                yield cell._replace(region=part, value=found[0], pins=tuple(found[1:]))
+
+
+def eliminated(cells: Iterable[Cell], twins: Mapping[sp.Symbol, sp.Symbol] | None = None) -> list[Cell]:
+    """Smooth cells with every unknown integrated or summed out. Their regions may overlap.
+
+    A pin that turns out to be a point mass has its coordinates replaced by their `twins`.
+    """
+    deadline = time.monotonic() + MAX_SECONDS
+    done, pending = [], list(cells)
+    while pending:
+        following = []
+        for cell in _merged(pending):
+            if time.monotonic() > deadline:
+                raise LimitError(f"Integration took over {MAX_SECONDS} s. Use fewer variables or conditions.")
+            if cell.unknowns or cell.pins:
+                following += _advanced(cell, twins or {})
+            else:
+                done.append(cell)
+        pending = following
+    return done
+
+
+def _merged(cells: Sequence[Cell]) -> Iterator[Cell]:
+    values: dict[Cell, list[sp.Expr]] = {}
+    for cell in cells:
+        mark = cell.value if is_undefined(cell.value) else sp.S.One
+        values.setdefault(cell._replace(value=mark), []).append(cell.value)
+    for cell, listed in values.items():
+        if cell.value is not sp.S.One:
+            yield cell
+        elif (value := listed[0] if len(listed) == 1 else simplified(sp.Add(*listed), cell.region)) != 0:
+            yield cell._replace(value=value)
+
+
+def _advanced(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> list[Cell]:
+    if (unrounded := _without_a_rounding(cell)) is not None:
+        return unrounded
+    if cell.pins:
+        return list(_without_a_pin(cell, twins))
+    failure = None
+    for unknown in sorted(cell.unknowns, key=lambda each: _reluctance(each, cell.region)):
+        try:
+            return list(_without_unknown(cell, unknown))
+        except NoClosedFormError as error:
+            failure = failure or error
+    raise failure or AssertionError
+
+
+def _reluctance(unknown: sp.Symbol, region: Region) -> int:
+    """A fixed whole number goes first, and one with a continuous bound goes last."""
+    bounds = [item for item in region if unknown in item.symbols] if unknown.is_integer else []
+    if any(moving(item.expr) for item in bounds):
+        return 2
+    return 0 if any(_fixes(item, unknown) for item in bounds) else 1
+
+
+def _fixes(item: Constraint, unknown: sp.Symbol) -> bool:
+    return item.relation == "=" and dict(item.terms).get(unknown) in (1, -1)
+
+
+def _without_unknown(cell: Cell, unknown: sp.Symbol) -> Iterator[Cell]:
+    rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != unknown))
+    if is_undefined(cell.value):
+        yield from (rest._replace(region=span.region) for span in spans(cell.region, unknown))
+        return
+    fixed, varying = cell.value.as_independent(unknown, as_Add=False)
+    for region, value in (series if unknown.is_integer else integrals)(varying, unknown, cell.region):
+        if is_undefined(value):
+            mark = value if value in (sp.oo, -sp.oo, sp.nan, sp.zoo) else _not_a_mark(unknown)
+            side = region.side(fixed)
+            yield rest._replace(region=region, value=mark * side if side else sp.zoo * mark)
+        else:
+            for part in smooth_cells(rest._replace(region=region, value=fixed * value)):
+                yield part._replace(value=simplified(part.value, part.region))
+
+
+def _not_a_mark(unknown: sp.Symbol) -> sp.Expr:
+    raise NoClosedFormError(f"The closed form that was found over {unknown.name} has no value.")
+
+
+def _without_a_rounding(cell: Cell) -> list[Cell] | None:
+    """Name the floor of something that varies: it is one more whole unknown, with two bounds."""
+    exprs = sp.Tuple(cell.value, *cell.pins, *(u for item in cell.region for u, _ in item.terms))
+    varying = [n for n in exprs.atoms(*_ROUNDING) if not n.free_symbols.isdisjoint(cell.unknowns)]
+    if not varying:
+        return None
+    if cell.roundings == _MAX_ROUNDINGS:
+        raise NoClosedFormError("No closed form was found with so many floors and remainders.")
+    node = min(varying, key=lambda each: (sp.count_ops(each), sp.default_sort_key(each)))
+    whole = sp.Dummy("j", integer=True)
+    sign = -1 if isinstance(node, sp.ceiling) else 1
+    unit = node.args[1] if isinstance(node, sp.Mod) else 1
+    inner = sign * node.args[0] / unit
+    rule = {node: sign * whole if isinstance(node, sp.floor | sp.ceiling) else node.args[0] - unit * whole}
+    changed = [item for item in cell.region if item.expr.has(node)]
+    relations = {">": sp.Gt, ">=": sp.Ge, "=": sp.Eq}
+    events = [relations[item.relation](item.expr.xreplace(rule), 0) for item in changed]
+    regions = where(sp.And(whole <= inner, inner < whole + 1, *events), Region(cell.region.difference(changed)))
+    value, *pins = sp.Tuple(cell.value, *cell.pins).xreplace(rule)
+    named = cell._replace(unknowns=(*cell.unknowns, whole), value=value, pins=tuple(pins), roundings=cell.roundings + 1)
+    return [named._replace(region=region) for region in regions]
+
+
+def _without_a_pin(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> Iterator[Cell]:
+    pin, *others = cell.pins
+    free = [u for u in cell.unknowns if isinstance(u, Coordinate) and pin.has(u)]
+    if not free:
+        region = cell.region.replaced(twins)
+        value, pin, *rest = sp.Tuple(cell.value, *cell.pins).xreplace(twins)
+        if region is not None and (region := region.given(pin, "=")) is not None:
+            yield cell._replace(region=region, value=value, pins=tuple(rest), point_masses=cell.point_masses + 1)
+        return
+    x = min(free, key=lambda u: 2 if (line := slope_and_rest(pin, u)) is None else not line[0].is_number)
+    rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != x))
+    for region, _, roots in factored(pin, x, cell.region):
+        if not roots and (line := slope_and_rest(pin, x)) is not None:
+            yield cell._replace(region=region, pins=(line[1], *others))  # Here its slope is zero.
+        for root in (root for root, count in roots if count > 0):
+            at_root = region.replaced({x: root})
+            at_root = at_root.given(root, ">") if at_root is not None and x.is_positive else at_root
+            slope = sp.diff(pin, x).xreplace({x: root})
+            for part, side in [] if at_root is None else at_root.signs(simplified(slope, at_root)):
+                value, *pins = sp.Tuple(cell.value, *others).xreplace({x: root})
+                if side:
+                    value = value if is_undefined(cell.value) else simplified(side * value / slope, part)
+                    yield rest._replace(region=part, value=value, pins=tuple(map(sp.expand_mul, pins)))
+
+
+def as_sum(cells: Iterable[Cell], facts: Region) -> sp.Expr:
+    """Finished cells as one expression, with an indicator for each constraint."""
+    terms = (
+        sp.Mul(cell.value, *(Indicator(item.as_event()) for item in cell.region.without_implied(facts)))
+        for cell in cells
+    )
+    return sp.Add(*terms)
+
+
+def disjoint(expr: sp.Basic, facts: Region) -> list[Case]:
+    """The cases of an expression that `as_sum` made."""
+    return cases(expr, facts, lambda node: isinstance(node, Indicator | sp.Piecewise))
+
+
+def total(cells: Sequence[Cell], facts: Region) -> tuple[sp.Expr, Boolean]:
+    """The sum of finished cells, and the condition on symbols under which none diverges."""
+    failure = sp.Dummy()
+    marked = [c._replace(value=failure) if is_undefined(c.value) else c for c in cells]
+    found = disjoint(as_sum(marked, facts), facts)
+    return assembled([(r, sp.nan if v.has(failure) else simplified(v, r)) for r, v in found], facts)

@@ -1,0 +1,82 @@
+"""The last resort: SymPy's integrator and summer, on one clean piece, checked numerically."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from random import Random
+
+import mpmath
+import sympy as sp
+
+from exactest.errors import NoClosedFormError
+from exactest.exact.calculus.bounds import Span
+from exactest.exact.calculus.cases import where
+from exactest.exact.calculus.regions import Region
+from exactest.exact.deadline import attempt
+from exactest.exact.printing import brief
+from exactest.exact.values import is_undefined
+
+_UNFINISHED = (sp.Integral, sp.Sum, sp.Piecewise, sp.hyper, sp.meijerg, sp.exp_polar, sp.Limit, sp.Float, sp.RootSum)
+_POINTS_CHECKED = 3
+_POINTS_TRIED = 400
+_TOLERANCE = 1e-7
+
+
+def searched(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
+    """The integral of a function over a span; its sum, if x is whole."""
+    found = attempt(lambda: _checked(function, x, span))
+    if found is None:
+        kind = "sum" if x.is_integer else "integral"
+        shown = brief(function.xreplace({s: sp.Symbol(s.name) for s in function.free_symbols}))
+        raise NoClosedFormError(f"No closed form was found for the {kind} of {shown} over {x.name}.")
+    return found
+
+
+def _checked(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr | None:
+    limits = (x, span.low, span.high)
+    found = sp.summation(function, limits) if x.is_integer else sp.integrate(function, limits)
+    found = found.replace(
+        lambda node: node.is_Piecewise and _holds(node.args[0].cond, span.region),
+        lambda node: node.args[0].expr,
+    )
+    if found.has(sp.hyper, sp.meijerg, sp.exp_polar):
+        found = sp.hyperexpand(found).replace(sp.exp_polar, sp.exp)
+    if found.has(*_UNFINISHED) or is_undefined(found) or (found.has(sp.I) and not function.has(sp.I)):
+        return None
+    symbols = sp.Tuple(function, span.low, span.high).free_symbols - {x}
+    points = list(_points(span.region, symbols))
+    return found if points and all(_agrees(found, function, limits, p) for p in points) else None
+
+
+def _holds(condition: sp.Basic, region: Region) -> bool:
+    return not where(sp.Not(condition).to_nnf(), region)
+
+
+def _points(region: Region, symbols: set[sp.Symbol]) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+    random, count = Random(0), 0
+    linked = [item for item in region if item.symbols]
+    listed = sorted(symbols.union(*(item.symbols for item in linked)), key=sp.default_sort_key)
+    for trial in range(_POINTS_TRIED):
+        reach, point = 1 + trial // 20, {}
+        for symbol in listed:
+            size = sp.Rational(random.randint(1, 96 * reach), 97)
+            size = sp.Integer(random.randint(1, 4 + reach)) if symbol.is_integer else size
+            point[symbol] = size if symbol.is_nonnegative or random.random() < 0.7 else -size
+        if region.replaced(point) is not None:
+            yield point
+            count += 1
+            if count == _POINTS_CHECKED or not symbols:
+                return
+
+
+def _agrees(found: sp.Expr, function: sp.Expr, limits: tuple[sp.Expr, ...], point: dict[sp.Symbol, sp.Expr]) -> bool:
+    """Whether a closed form matches quadrature, which fails on what does not converge absolutely."""
+    x, *ends = limits
+    context = mpmath.mp.clone()
+    context.dps = 25
+    at = function.xreplace(point)
+    low, high = (context.convert(end.xreplace(point).evalf(30)._to_mpmath(100)) if end.is_finite is not False else int(sp.sign(end)) * context.inf for end in ends)
+    numeric = sp.lambdify(x, at, [{name: getattr(context, name) for name in dir(context) if hasattr(mpmath, name)}, "mpmath"])
+    estimate = context.nsum(numeric, [low, high]) if x.is_integer else context.quad(numeric, [low, high])
+    exact = complex(found.xreplace(point).evalf(25))
+    return bool(abs(complex(estimate) - exact) <= _TOLERANCE * max(abs(exact), 1e-12))

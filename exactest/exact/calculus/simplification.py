@@ -1,0 +1,87 @@
+"""Bringing the powers and factorials that integrals and series leave into one form."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import sympy as sp
+
+from exactest.exact.calculus.regions import Region
+from exactest.exact.combinatorics import rising
+from exactest.exact.forms import tidy
+from exactest.exact.values import is_undefined
+
+_MAX_SHIFT = 200
+_MAX_FACTORIAL = 20_000
+
+
+def simplified(expr: sp.Expr, region: Region) -> sp.Expr:
+    """An expression that is equal on a region, with whatever cancels cancelled."""
+    if is_undefined(expr):
+        return expr
+    expr = _with_common_gammas(expr)
+    powers = {p: _distributed(p, region) for p in expr.atoms(sp.Pow) if _is_compound_power(p)}
+    return tidy(expr.xreplace(powers))
+
+
+def real_part(expr: sp.Expr) -> sp.Expr:
+    """A real quantity that was found through complex exponentials, without them."""
+    return sp.expand_complex(expr).as_real_imag()[0] if expr.has(sp.I) else expr
+
+
+def with_factorials(expr: sp.Expr) -> sp.Expr:
+    """gamma(n + 1) as factorial(n), where n is whole."""
+    found = (g for g in expr.atoms(sp.gamma) if g.args[0].is_integer)
+    return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in found})
+
+
+def _is_compound_power(power: sp.Pow) -> bool:
+    return not power.exp.is_Integer and not power.base.is_Atom and not power.base.is_number
+
+
+def _distributed(power: sp.Pow, region: Region) -> sp.Expr:
+    """(a*b)**k as a**k * b**k, as far as the signs of a and b allow."""
+    base, exponent = power.args
+    result, rest = sp.S.One, sp.S.One
+    for factor in sp.Mul.make_args(sp.factor_terms(tidy(base))):
+        inner, count = factor.args if factor.is_Pow else (factor, sp.S.One)
+        side = region.side(inner) if count.is_integer or region.side(inner) == 1 else None
+        if side is None and not exponent.is_integer:
+            rest *= factor
+        else:
+            result *= ((side or 1) * inner) ** (count * exponent)
+            rest *= sp.S(side or 1) ** count
+    return result * rest**exponent
+
+
+def _with_common_gammas(expr: sp.Expr) -> sp.Expr:
+    """Each factorial as a polynomial times the lowest one that it differs from by a whole number."""
+    if not expr.has(sp.gamma, sp.factorial, sp.binomial):
+        return expr
+    expr = expr.xreplace({each: as_gammas(each) for each in expr.atoms(sp.factorial, sp.binomial)})
+    families = defaultdict(list)
+    for each in expr.atoms(sp.gamma):
+        shift, rest = sp.expand_mul(each.args[0]).as_coeff_Add()
+        families[rest, shift % 1].append((shift, each))
+    rule = {}
+    for (rest, _), members in families.items():
+        lowest = min(shift for shift, _ in members)
+        for shift, each in members:
+            if shift - lowest <= _MAX_SHIFT:
+                rule[each] = lazy_gamma(rest + lowest) * rising(rest + lowest, int(shift - lowest))
+    return expr.xreplace(rule)
+
+
+def as_gammas(expr: sp.Expr) -> sp.Expr:
+    """A factorial or a binomial coefficient in terms of the gamma function."""
+    if isinstance(expr, sp.factorial):
+        return sp.gamma(expr.args[0] + 1)
+    top, bottom = expr.args
+    if bottom.is_Integer and bottom <= _MAX_SHIFT:
+        return rising(top - bottom + 1, int(bottom)) / sp.factorial(bottom)
+    return lazy_gamma(top + 1) / (sp.gamma(bottom + 1) * sp.gamma(top - bottom + 1))
+
+
+def lazy_gamma(value: sp.Expr) -> sp.Expr:
+    """Left unevaluated, the factorial of a million costs nothing if it cancels."""
+    return sp.gamma(value, evaluate=not (value.is_Integer and value > _MAX_FACTORIAL))

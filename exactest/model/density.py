@@ -1,0 +1,133 @@
+"""Variables given by a joint density on a region."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactest.errors import ModelError, NoClosedFormError
+from exactest.exact.calculus.cases import where
+from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
+from exactest.exact.calculus.pieces import finished, is_always_zero
+from exactest.exact.calculus.regions import Coordinate, Region
+from exactest.exact.evaluation import compiled
+from exactest.exact.functions import Indicator
+from exactest.exact.printing import brief
+from exactest.exact.reading import read
+from exactest.exact.values import to_value
+from exactest.model.digest import digest
+from exactest.model.events import read_event
+from exactest.model.law import JointLaw, Requirement
+from exactest.model.variable import declare_several, read_names, symbols_in
+
+_TRIAL_VALUES = [sp.Rational(n, 97) for n in (-970, -211, -89, -50, -9, 1, 9, 31, 50, 73, 95, 131, 211, 503, 970)]
+
+
+class Template:
+    """A density, its region and its total mass, written in symbols that are no parameters."""
+
+    def __init__(self, size: int, parts: sp.Tuple) -> None:
+        self.size, self.parts, self.digest = size, parts, digest(size, parts)
+
+    @staticmethod
+    def symbols(count: int) -> list[sp.Symbol]:
+        """The coordinates, and then the stand-ins for the arguments."""
+        return [sp.Symbol(f"slot{place}", real=True) for place in range(count)]
+
+    def at(self, part: int, values: Sequence[sp.Expr]) -> Any:
+        """One of the parts at some coordinates and arguments."""
+        return self.parts[part].xreplace(dict(zip(self.symbols(len(values)), values, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class DensityLaw(JointLaw):
+    """A joint density, in which `arguments` are the parameters and parents."""
+
+    template: Template
+    arguments: tuple[sp.Expr, ...]
+
+    @property
+    def has_every_moment(self) -> bool:
+        return False
+
+    def requirements(self) -> Iterator[Requirement]:
+        values = [sp.S.Zero] * self.template.size + list(self.arguments)
+        mass = sp.Eq(self.template.at(2, values), 1, evaluate=False)
+        yield Requirement(mass, "the density must integrate to 1 (or pass normalize=True)")
+        yield Requirement(self.template.at(3, values), "the density must be integrable and not negative")
+
+    def joint_density(self, point: Mapping[Any, sp.Expr]) -> tuple[sp.Expr, Boolean]:
+        values = [point[place] for place in range(self.template.size)] + list(self.arguments)
+        return self.template.at(0, values), self.template.at(1, values)
+
+    def notation(self) -> tuple[str, tuple[Any, ...]]:
+        return "Density", self.arguments
+
+
+def from_density(names: Any, density: Any, support: Any = None, normalize: bool = False) -> Any:
+    """Variables with a joint density. With `normalize`, it may be given up to a constant.
+
+    `density` and `support` are functions of one value for each name, or expressions in symbols
+    with those names. `support` gives an event or a list of them; by default it is everywhere.
+
+    >>> from exactest import E
+    >>> X, Y = from_density("X Y", lambda x, y: 2, support=lambda x, y: [0 < x, x < y, y < 1])
+    >>> E(X), E(X, given=Y)
+    (1/3, Y/2)
+    """
+    names = read_names(names)
+    label, point = ", ".join(names), [Coordinate(name, real=True) for name in names]
+    function = read(_applied(density, names, point, label))
+    events = sp.true if support is None else _applied(support, names, point, label)
+    region = sp.And(*map(read_event, events if isinstance(events, list | tuple) else [events]))
+    arguments = tuple(s for s in symbols_in([function, region]) if s not in point)
+    cells = list(smooth_cells(Cell(Region(), tuple(point[::-1]), function * Indicator(region))))
+    mass, is_finite = total(eliminated(cells), Region())
+    if is_finite is sp.false or is_always_zero(mass):
+        size = "0" if is_finite is not sp.false else "no finite number"
+        raise ModelError(f"The density of {label} integrates to {size}. Check it and its support.")
+    is_valid = is_finite & _where_not_negative(cells, label)
+    function, mass = (function / mass, sp.S.One) if normalize else (function, finished(mass))
+    rule = dict(zip([*point, *arguments], Template.symbols(len(point) + len(arguments)), strict=True))
+    template = Template(len(names), sp.Tuple(function, region, mass, is_valid).xreplace(rule))
+    return declare_several(names, DensityLaw(template, arguments))
+
+
+def _applied(given: Any, names: Sequence[str], point: Sequence[sp.Symbol], label: str) -> Any:
+    if isinstance(given, list | tuple):
+        return [_applied(item, names, point, label) for item in given]
+    if isinstance(given, sp.Basic) and not isinstance(given, sp.Lambda):
+        named = dict(zip(names, point, strict=True))
+        return given.xreplace({s: named[s.name] for s in given.free_symbols if s.name in named})
+    try:
+        return given(*point) if callable(given) else given
+    except TypeError as error:
+        raise ModelError(
+            f"The density and support of {label} must each take {len(names)} symbols ({error}). "
+            "Use SymPy's functions, Piecewise for `if`, and [0 < x, x < 1] for 0 < x < 1."
+        ) from None
+
+
+def _where_not_negative(cells: Sequence[Cell], label: str) -> Boolean:
+    """The condition on the parameters under which the density is nowhere negative."""
+    try:
+        negative = [c._replace(region=r, value=sp.oo) for c in cells for r in where(c.value < 0, c.region)]
+        condition = total(eliminated(negative), Region())[1]
+    except NoClosedFormError:
+        condition = sp.false if any(map(_is_seen_negative, cells)) else sp.true
+    if condition is sp.false:
+        shown = brief(cells[0].value.xreplace({u: sp.Symbol(u.name) for u in cells[0].unknowns}))
+        raise ModelError(f"The density of {label}, {shown}, is negative in places. Check its support.")
+    return condition
+
+
+def _is_seen_negative(cell: Cell) -> bool:
+    slots = {unknown: place for place, unknown in enumerate(cell.unknowns)}
+    is_negative = compiled(cell.region.as_event() & (cell.value < 0), slots)
+    points = product(map(to_value, _TRIAL_VALUES), repeat=len(slots)) if len(slots) <= 3 else ()
+    return any(is_negative(point) is True for point in points)
