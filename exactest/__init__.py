@@ -1,5 +1,8 @@
 """Exact estimation: random variables as SymPy expressions, and projections without rounding."""
 
+from exactest.data.empirical import empirical
+from exactest.data.fit import Fit
+from exactest.data.regression import regress
 from exactest.errors import (
     DataError,
     DerivationError,
@@ -68,6 +71,7 @@ __all__ = [
     "ExactestError",
     "Exponential",
     "Finite",
+    "Fit",
     "FormulaError",
     "Gamma",
     "Geometric",
@@ -95,6 +99,7 @@ __all__ = [
     "correlation",
     "covariance",
     "define",
+    "empirical",
     "expectation",
     "from_density",
     "from_moments",
@@ -113,6 +118,7 @@ __all__ = [
     "pmf",
     "probability",
     "qlse",
+    "regress",
     "sample",
     "smallest",
     "variance",

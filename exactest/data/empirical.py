@@ -1,0 +1,61 @@
+"""`empirical`: columns of data as random variables, under the uniform law on the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+import sympy as sp
+
+from exactest.data.options import Keywords, read_options
+from exactest.exact.values import to_expr
+from exactest.model.law import JointLaw, Outcome
+from exactest.model.variable import RandomVariable, read_names, source_of
+
+if TYPE_CHECKING:
+    from exactest.data.moments import DataColumn
+
+
+@dataclass(frozen=True, eq=False)
+class EmpiricalLaw(JointLaw):
+    """One row is drawn. Each variable's component is its `DataColumn`."""
+
+    count: int
+    rows_digest: str
+    floats_are_data: ClassVar[bool] = True
+
+    def joint_moment(self, powers: Mapping[Any, int]) -> sp.Expr:
+        from exactest.data.moments import sum_of_product
+
+        return to_expr(sum_of_product(powers) / self.count)
+
+    def outcome_count(self, components: Sequence[Any]) -> sp.Expr:
+        return sp.Integer(self.count)
+
+    def outcomes(self, components: Sequence[DataColumn]) -> Iterable[Outcome]:
+        from exactest.data.moments import distinct_rows
+
+        return distinct_rows(components)
+
+    def notation(self) -> tuple[str, tuple[Any, ...]]:
+        return "Rows", (sp.Integer(self.count),)
+
+
+def empirical(data: Any, names: Any, **how: Unpack[Keywords]) -> Any:
+    """Random variables for some columns: a tuple, or one variable for one name.
+
+    Every row is equally likely, and calls on the same data share their rows. `data` and the
+    keywords are those of `regress`. Give names with spaces in them as a list.
+
+    >>> from exactest import llse
+    >>> x, y = empirical({"x": [3, 2, 1, -1, 0], "y": [4, 2, 3, 1, 0]}, "x y")
+    >>> llse(y, given=x).expr
+    4*x/5 + 6/5
+    """
+    from exactest.data.identity import load_columns
+
+    columns, rows_digest = load_columns(data, read_names(names), read_options(how))
+    source = source_of(["row"], EmpiricalLaw(len(next(iter(columns.values()))), rows_digest))
+    variables = tuple(RandomVariable(name, source, column) for name, column in columns.items())
+    return variables if len(variables) > 1 else variables[0]

@@ -1,0 +1,73 @@
+"""Loading the columns of `empirical`, with a digest by which two calls know the same rows."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from exactest.data.chunk import Cells
+from exactest.data.column import Column
+from exactest.data.containers import to_cells
+from exactest.data.moments import DataColumn
+from exactest.data.names import locate
+from exactest.data.options import Options
+from exactest.data.reader import Block, Reader
+from exactest.data.sources import Source, Table, open_source
+from exactest.errors import DataError
+from exactest.model.digest import digest
+
+
+def load_columns(
+    data: Any, names: Sequence[str], options: Options
+) -> tuple[dict[str, DataColumn], str]:
+    """The named columns, and a digest of all the data."""
+    source = open_source(data, names, options)
+    positions, reader = locate(names, source.header), Reader(options)
+    blocks = [block for chunk in source.chunks(positions) for block in reader.each(chunk, _numbers)]
+    if not blocks:
+        raise DataError("The data has no rows to draw from. Give it at least one.")
+    used = hashlib.sha256()
+    for indices, _ in blocks:
+        used.update(indices)
+    rows = digest(_digest_of(source), used.hexdigest())
+    # These options give the same cells other values.
+    how, columns = (options.floats, options.decimal, options.date_format), {}
+    for name, position in positions.items():
+        parts = [values[name] for _, values in blocks]
+        columns[name] = DataColumn(parts, digest(rows, position, how))
+    return columns, rows
+
+
+def _numbers(block: Block) -> tuple[np.ndarray, dict[str, Column]]:
+    return block.places.index_array(), {name: block.numbers(name) for name in block.values}
+
+
+def _digest_of(source: Source) -> str:
+    """Of every column, since another call may name other ones."""
+    hashes = [hashlib.sha256(name.encode(errors="replace")) for name in source.header]
+    if isinstance(source, Table):
+        for place, own in enumerate(hashes):
+            own.update(_bytes_of_column(source.columns[place]))
+    else:
+        for chunk in source.chunks({str(place): place for place in range(len(hashes))}):
+            for own, cells in zip(hashes, chunk.cells.values(), strict=True):
+                own.update(_bytes_of(cells))
+    return digest(*(own.hexdigest() for own in hashes))
+
+
+def _bytes_of_column(column: Any) -> Any:
+    try:
+        return _bytes_of(to_cells(column, ""))
+    except DataError:
+        return b""  # It is no column, so no call can name it.
+
+
+def _bytes_of(cells: Cells) -> Any:
+    if not isinstance(cells, np.ndarray):
+        return cells.cast(str).hash(0).to_numpy()
+    if cells.dtype == object:
+        return digest(tuple(cells)).encode()
+    return np.ascontiguousarray(cells).view(np.uint8)

@@ -1,0 +1,94 @@
+"""Whole columns in memory, and the sums of their products."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import itertools
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exactest.data.column import Column, Crowded, common_unit
+from exactest.data.sums import inner_products
+from exactest.exact.values import Value, to_value
+from exactest.model.law import Outcome
+
+
+class DataColumn:
+    """The values of one variable, in parts that each have their own unit."""
+
+    def __init__(self, parts: Sequence[Column], digest: str) -> None:
+        self.digest, self._parts = digest, parts
+        self.ends = np.cumsum([len(part) for part in parts]).tolist()
+
+    def __len__(self) -> int:
+        return self.ends[-1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, DataColumn) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def between(self, start: int, stop: int) -> Column:
+        """Some rows that lie within one part."""
+        index = bisect.bisect(self.ends, start)
+        offset = self.ends[index] - len(self._parts[index])
+        return self._parts[index][start - offset : stop - offset]
+
+
+def sum_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
+    """The sum over the rows of a product of powers of columns."""
+    total, pending = Fraction(0), _spans(list(powers))
+    while pending:
+        start, stop = pending.pop()
+        try:
+            total += _sum_in_span({c.between(start, stop): k for c, k in powers.items()})
+        except Crowded:
+            pending += (start, (start + stop) // 2), ((start + stop) // 2, stop)
+    return total
+
+
+def distinct_rows(columns: Sequence[DataColumn]) -> Iterator[Outcome]:
+    """Each distinct row of some columns, with its share of the rows."""
+    count = len(columns[0])
+    shares = functools.cache(lambda ways: Fraction(ways, count))
+    coded = [_coded(column) for column in columns]
+    rows = coded[0][0]
+    for codes, values in coded[1:]:
+        rows = np.unique(rows * len(values) + codes, return_inverse=True)[1]
+    _, firsts, ways = np.unique(rows, return_index=True, return_counts=True)
+    cells = [map(values.__getitem__, codes[firsts].tolist()) for codes, values in coded]
+    return zip(zip(*cells, strict=True), map(shares, ways.tolist()), strict=True)
+
+
+def _spans(columns: Sequence[DataColumn]) -> list[tuple[int, int]]:
+    return list(itertools.pairwise(sorted({0, *(end for c in columns for end in c.ends)})))
+
+
+def _sum_in_span(powers: dict[Column, int]) -> Fraction:
+    """The inner product of two halves of the product, so that the whole is never formed."""
+    halves: list[list[Column]] = [[], []]
+    for column, power in powers.items():
+        if power > 1:
+            half = column ** (power // 2)
+            halves[0].append(half)
+            halves[1].append(half)
+        if power % 2:
+            min(halves, key=len).append(column)
+    ones = [next(iter(powers)) ** 0] if not halves[1] else []
+    left, right = (functools.reduce(operator.mul, half or ones) for half in halves)
+    return inner_products([left], [right])[0, 0] * left.unit * right.unit
+
+
+def _coded(column: DataColumn) -> tuple[np.ndarray, list[Value]]:
+    """The distinct values of a column, and each row's place among them."""
+    parts = [column.between(*span) for span in _spans([column])]
+    unit = common_unit([part.unit for part in parts])
+    integers = np.concatenate([Column(part.limbs_in(unit)).integers() for part in parts])
+    distinct, codes = np.unique(integers, return_inverse=True)
+    top, bottom = unit.numerator, unit.denominator
+    return codes, [to_value(Fraction(value * top, bottom)) for value in distinct.tolist()]

@@ -1,0 +1,68 @@
+"""A shortcut to `Sums` for the commonest input: plain columns with a few decimals each.
+
+It needs no limbs, and treats all the columns of a block at once while they are in the cache.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from exactest.data.floats import decimal_scale
+from exactest.data.sums import Sums
+
+_SAMPLE = 24
+_BLOCK_CELLS = 2**15
+_FEWEST_ROWS = 512
+# This many sums below 2**53 add up within an int64.
+_MOST_BLOCKS = 2**10
+
+
+def plain_sums(columns: Mapping[Hashable, np.ndarray], ones: Hashable) -> tuple[Sums, int]:
+    """The sums of as many leading rows as suit the shortcut, and the number of those rows.
+
+    The columns hold doubles, read as they print, or integers. `ones` keys a column of ones.
+    """
+    arrays = list(columns.values())
+    scales = [decimal_scale(array[:_SAMPLE].astype(float)) or np.nan for array in arrays]
+    total, done = _leading_products(arrays, np.array(scales)[:, None])
+    units = [Fraction(1, int(scale) if done else 1) for scale in (*scales, 1)]
+    return Sums((*columns, ones), tuple(units), total.astype(object)), done
+
+
+def _leading_products(arrays: list[np.ndarray], scales: np.ndarray) -> tuple[np.ndarray, int]:
+    count, length = len(arrays), len(arrays[0])
+    rows = max(_BLOCK_CELLS // count, _FEWEST_ROWS)
+    total, done = np.zeros((count + 1, count + 1), dtype=np.int64), 0
+    raw = whole = back = np.empty((0, 0))
+    for start in range(0, length, rows)[:_MOST_BLOCKS]:
+        size = min(rows, length - start)
+        if size != raw.shape[1]:
+            raw, back = np.empty((2, count, size))
+            whole = np.ones((count + 1, size))
+        for row, array in zip(raw, arrays, strict=True):
+            row[:] = array[start : start + size]
+        products = _block_products(raw, scales, whole, back)
+        if products is None:
+            break
+        total += products.astype(np.int64)
+        done += size
+    return total, done
+
+
+def _block_products(
+    raw: np.ndarray, scales: np.ndarray, whole: np.ndarray, back: np.ndarray
+) -> np.ndarray | None:
+    """The exact products of a block, or None. `whole` and `back` are work space."""
+    scaled = whole[:-1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        np.rint(np.multiply(raw, scales, out=scaled), out=scaled)
+        if not (np.divide(scaled, scales, out=back) == raw).all():
+            return None
+        products = whole @ whole.T
+    # Rounding never takes a sum of squares from 2**53 to below it. So these are exact, and by
+    # Cauchy-Schwarz they bound every other partial sum. They also keep each value to 8 digits,
+    # few enough for the round trip to identify it.
+    return products if products.diagonal().max() < 2**53 else None

@@ -1,0 +1,108 @@
+"""Tails and quantiles of Student's t and of F, with every digit proved by ball arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+
+from exactest.errors import LimitError
+from exactest.exact.enclosure import _PRECISION_LOCK
+
+_GUARD_BITS = 20
+_MOST_DOUBLINGS = 7
+_MOST_STEPS = 200
+
+
+def f_tail(statistic: sp.Rational, above: int, below: int, digits: int) -> sp.Float:
+    """P(F > statistic), with these degrees of freedom. With above = 1, it is P(t**2 > statistic).
+
+    >>> f_tail(sp.Integer(1), 1, 1, 5)
+    0.50000
+    """
+    point = below / (below + above * _rational(statistic))
+    return _to_digits(lambda: _beta_share(point, fmpq(below, 2), fmpq(above, 2)), digits)
+
+
+class StudentInterval:
+    """Intervals of Student's t with one confidence level. The quantile is found once."""
+
+    def __init__(self, level: sp.Rational, freedom: int, digits: int) -> None:
+        self._level, self._freedom, self._digits = _rational(level), freedom, digits
+        self._quantiles: dict[int, arb] = {}
+
+    def around(self, centre: sp.Rational, variance: sp.Rational) -> tuple[sp.Float, sp.Float]:
+        """centre -/+ quantile * sqrt(variance).
+
+        >>> StudentInterval(sp.Rational(95, 100), 10, 6).around(sp.S.Zero, sp.S.One)
+        (-2.22814, 2.22814)
+        """
+        middle, square = _rational(centre), _rational(variance)
+
+        def end(sign: int) -> sp.Float:
+            return _to_digits(
+                lambda: middle + sign * self._quantile() * arb(square).sqrt(),
+                self._digits,
+                zero_within=middle,
+            )
+
+        return end(-1), end(1)
+
+    def _quantile(self) -> arb:
+        if ctx.prec not in self._quantiles:
+            self._quantiles[ctx.prec] = _t_quantile(self._level, self._freedom)
+        return self._quantiles[ctx.prec]
+
+
+def _rational(number: sp.Rational) -> fmpq:
+    return fmpq(number.p, number.q)
+
+
+def _to_digits(compute: Callable[[], arb], digits: int, zero_within: fmpq | int = 0) -> sp.Float:
+    """Raise the precision until the ball is narrow enough.
+
+    A ball that still holds 0 when it is narrower than `zero_within` by a thousand digits is 0.
+    """
+    needed = math.ceil(digits * math.log2(10)) + _GUARD_BITS
+    for doubling in range(_MOST_DOUBLINGS):
+        with _PRECISION_LOCK, ctx.workprec((needed + 64) << doubling):
+            ball = compute()
+            if ball.is_finite() and (ball.is_zero() or ball.rel_accuracy_bits() >= needed):
+                mantissa, exponent = map(int, ball.mid().man_exp())
+                return sp.Float(sp.Float(mantissa, precision=ctx.prec) * _two_to(exponent), digits)
+            if abs(ball) < abs(zero_within) * arb(10) ** (-digits - 1000):
+                return sp.Float(0, digits)
+    raise LimitError(f"{digits} digits of this probability could not be proved. Ask for fewer.")
+
+
+def _two_to(exponent: int) -> sp.Float:
+    return sp.Float((0, 1, exponent, 1), precision=ctx.prec)
+
+
+def _beta_share(point: fmpq, a: fmpq, b: fmpq) -> arb:
+    """The regularised incomplete beta function."""
+    if point in (0, 1):
+        return arb(point)
+    return arb(point).beta_lower(a, b, regularized=True)
+
+
+def _t_quantile(level: fmpq, freedom: int) -> arb:
+    """A ball that holds the t with P(|T| < t) = level; an unbounded one if precision is short."""
+    half, target = arb(freedom) / 2, arb(1 - level)
+    scale = 2 * ((half + 0.5).lgamma() - half.lgamma()).exp() / (freedom * arb.pi()).sqrt()
+
+    def tail(t: arb) -> arb:
+        return (freedom / (freedom + t * t)).beta_lower(half, 0.5, regularized=True)
+
+    # Newton's method on log(tail) against log(t), which is concave, so it cannot go astray.
+    t, tolerance = arb(2), arb(2) ** -(ctx.prec * 3 // 4)
+    for _ in range(_MOST_STEPS + ctx.prec):
+        share, density = tail(t), scale * (1 + t * t / freedom) ** -(half + 0.5)
+        step = (share / target).log() * share / (t * density)
+        t = (t * step.mid().exp()).mid()
+        if not abs(step) > tolerance:
+            break
+    low, high = (t * (1 - 4 * tolerance)).mid(), (t * (1 + 4 * tolerance)).mid()
+    return low.union(high) if tail(low) > target > tail(high) else arb("nan")
