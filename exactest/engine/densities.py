@@ -15,6 +15,7 @@ from exactest.engine.ranges import is_sure
 from exactest.engine.tables import Powers
 from exactest.errors import DivergenceError, NoClosedFormError
 from exactest.exact.calculus.cells import Cell, eliminated, total
+from exactest.exact.deadline import one_calculation
 from exactest.exact.functions import Indicator
 from exactest.exact.printing import brief
 from exactest.exact.values import is_undefined
@@ -42,7 +43,8 @@ def mean(network: Network, factors: Powers, is_light: bool) -> tuple[sp.Expr, Bo
 def explained(wanted: str) -> Iterator[None]:
     """Add to a failed search what it was for, and what to do."""
     try:
-        yield
+        with one_calculation():
+            yield
     except NoClosedFormError as error:
         raise NoClosedFormError(
             f"{wanted} has no closed form that was found. {error} Polynomials always have one, so "

@@ -136,8 +136,9 @@ class _Sampler:
         for place, coordinate in enumerate(point):
             below = joint[0] * Indicator(joint[1] & (coordinate < level))
             masses = [_mass(f, point[place:], name) for f in (below, joint[0] * Indicator(joint[1]))]
-            share = in_floats(masses[0] / masses[1], [*parents, *point[:place], level])
-            found.append(_inverted(partial(share, *found), self.generator.random(self.size)))
+            part, whole = (in_floats(m, [*parents, *point[:place], level]) for m in masses)
+            targets = whole(*found, np.zeros(1)) * self.generator.random(self.size)
+            found.append(_inverted(partial(part, *found), targets))
         return found[len(parents) :]
 
 

@@ -156,10 +156,10 @@ class Validity:
             possible = engine.network.possible_values(condition)
             if possible is not None and not any(v is False or v is UNDEFINED for v in possible):
                 return sp.true
-        elif isinstance(condition, IsCovariance) or is_sure(condition):
-            return sp.true
         elif isinstance(condition, IsWhole):
             return sp.false if is_integer_valued(condition.args[0]) is False else sp.true
+        elif isinstance(condition, IsCovariance) or is_sure(condition):
+            return sp.true
         failure = [(Indicator(event), 1) for event in (*guards, negation(condition))]
         if engine.network.is_listable(condition, *guards):
             return where_zero(engine.ring.expr(tables.mean(engine.network, failure)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sympy as sp
@@ -76,6 +76,11 @@ class Field:
         self._lifted: dict[sp.Expr, Quotient] = {}
         self._relations = [(i, 2, self._context.gen(i) ** 2 - n) for i, n in self._squares.items()]
         self._relate_roots()
+        for index, atom in enumerate(atoms):
+            twin = {sp.sin: sp.cos, sp.cos: sp.sin}.get(atom.func)
+            if twin and twin(*atom.args) in atoms[index:]:
+                circle = self._named[atom] ** 2 + self._named[twin(*atom.args)] ** 2 - 1
+                self._relations.append((index, 2, circle))
 
     def _relate_roots(self) -> None:
         """Reduce roots of one polynomial by its successive divided differences."""
@@ -222,6 +227,21 @@ class Field:
                 break
             top, bottom = self.reduced(top * conjugate, bottom * conjugate)
         return top, bottom
+
+    def grouped(
+        self, top: Polynomial, bottom: Polynomial, chosen: Callable[[sp.Expr], bool]
+    ) -> list[Polynomial]:
+        """A numerator's terms, grouped by their powers of some generators.
+
+        There are no groups if the denominator is more than a power of each of those.
+        """
+        places = [place for place, generator in enumerate(self.generators) if chosen(generator)]
+        if not places or len({tuple(m[p] for p in places) for m in bottom.monoms()}) > 1:
+            return []
+        groups: dict[tuple[int, ...], dict[Any, Any]] = {}
+        for powers, coefficient in top.terms():
+            groups.setdefault(tuple(powers[p] for p in places), {})[powers] = coefficient
+        return [self._context.from_dict(terms) for terms in groups.values()]
 
     def lower(self, polynomial: Polynomial, divisor: Any = 1) -> sp.Expr:
         """A polynomial over an integer, as an expanded SymPy expression."""

@@ -15,6 +15,7 @@ from exactest.exact.zero import is_zero
 
 # Nobody reads a longer answer, and SymPy is slow to build one.
 _MAX_TIDY_TERMS = 5_000
+_MAX_GROUPS = 8
 _SMALL, _LARGE = sp.Rational(1, 7), sp.Integer(100)
 
 
@@ -62,18 +63,29 @@ def written(field: Field, top: Polynomial, bottom: Polynomial) -> sp.Expr:
         return sp.S.Zero
     if bottom.is_constant() and (len(top) == 1 or field.constant_count == len(field.generators)):
         return _merge_powers(field.lower(top, bottom.leading_coefficient()))
+    whole = _factored(field, top, bottom)
+    groups = field.grouped(top, bottom, _is_transcendental)
+    if not 1 < len(groups) <= _MAX_GROUPS:
+        return whole
+    # 1 - exp(-a) is shorter than (exp(a) - 1)*exp(-a).
+    apart = sp.Add(*(_factored(field, *field.reduced(group, bottom)) for group in groups))
+    return apart if length(apart) <= length(whole) else whole
+
+
+def _is_transcendental(generator: sp.Expr) -> bool:
+    return not generator.is_Symbol and not generator.is_number
+
+
+def _factored(field: Field, top: Polynomial, bottom: Polynomial) -> sp.Expr:
     top_scale, above = _factors(field, top)
     bottom_scale, below = _factors(field, bottom)
-    scale = ratio(top_scale, bottom_scale)
-    if scale < 0:
-        for place, (base, power) in enumerate(above):
-            # -p*(1 - p) reads well, but -(1 - a)/2 and -(b - a)*c do not.
-            if base.is_Add and power % 2 and _has_minus(base):
-                if len(above) == 1 or not base.as_coeff_Add()[0]:
-                    above[place], scale = (-base, power), -scale
-                    break
-    result = sp.Mul(scale, *(base**k for base, k in above), *(base**-k for base, k in below))
-    return _merge_powers(result)
+    scale, factors = ratio(top_scale, bottom_scale), above + [(base, -k) for base, k in below]
+    for place, (base, power) in enumerate(factors):
+        # -p*(1 - p) reads well, but -(1 - a)/2, -(b - a)*c and -b/(1 - a) do not.
+        is_loose = len(above) == 1 or (base.is_Add and not base.as_coeff_Add()[0])
+        if scale < 0 and base.is_Add and power % 2 and _has_minus(base) and is_loose:
+            factors[place], scale = (-base, power), -scale
+    return _merge_powers(sp.Mul(scale, *(base**power for base, power in factors)))
 
 
 def _has_minus(total: sp.Expr) -> bool:
@@ -121,6 +133,9 @@ def _typical(generator: sp.Expr) -> Fraction:
 
 def _merge_powers(expr: sp.Expr) -> sp.Expr:
     """2**X/2 as 2**(X - 1), (1 - p)**n/(1 - p) as (1 - p)**(n - 1), and 2**n/3**n as (2/3)**n."""
+    if expr.is_Mul and len(exponentials := [f for f in expr.args if isinstance(f, sp.exp)]) > 1:
+        rest = (factor for factor in expr.args if factor not in exponentials)
+        expr = sp.Mul(*rest, sp.exp(sp.Add(*(each.args[0] for each in exponentials))))
     if not expr.is_Mul or not any(f.is_Pow and not f.exp.is_number for f in expr.args):
         return expr
     scale, factors = expr.as_coeff_mul()

@@ -48,7 +48,7 @@ def power_pieces(expr: sp.Expr) -> tuple[Piece, ...] | None:
     if base.is_Rational:
         bases = prime_powers(abs(base)) + [(sp.S.NegativeOne, 1)] * bool(base < 0)
     pieces = []
-    for term in sp.Add.make_args(sp.expand_mul(exponent)):
+    for term in sp.Add.make_args(exponent.expand(power_exp=False, power_base=False, log=False)):
         multiple, unit = term.as_coeff_Mul()
         if max(abs(multiple.p), multiple.q) > _MAX_MULTIPLE:
             multiple, unit = sp.sign(multiple), abs(multiple) * unit

@@ -14,6 +14,7 @@ from exactest.engine.measure import Measure
 from exactest.engine.pinned import measure_given
 from exactest.errors import ExactestError, LimitError
 from exactest.exact.calculus.pieces import finished, has_cases
+from exactest.exact.deadline import one_query
 from exactest.exact.forms import length
 from exactest.exact.printing import printable
 from exactest.model.graph import Specialisation
@@ -52,7 +53,7 @@ class Context:
         self, exprs: Sequence[sp.Basic] = (), real: bool = True, beside: Sequence[sp.Basic] = ()
     ) -> Iterator[Measure]:
         """The measure, to one thread at a time, once some expressions have been checked."""
-        with self._lock:
+        with self._lock, one_query():
             self._depth += 1
             try:
                 if self._depth == 1 and (self._measure is None or self._is_full()):

@@ -101,7 +101,9 @@ class MmseEstimate(PosteriorEstimate):
 
         def entry(i: int, j: int) -> sp.Expr:
             product = self.formulas[i] * self.formulas[j]
-            explained = bayes.mean_over_observed(self.conditionals[i], product)
+            explained = None
+            if not product.is_polynomial(*self.placeholders):
+                explained = bayes.mean_over_observed(self.conditionals[i], product)
             if explained is None:
                 explained = measure.inner(self.estimates[i], self.estimates[j])
             return answer(measure, measure.inner(targets[i], targets[j]) - explained)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
@@ -164,6 +165,17 @@ def _linearised(region: Region, x: sp.Symbol) -> list[Region]:
         parts = [p for part in parts for p, sign in cut_at_roots(item.expr, x, part) if sign in allowed]
     if curved and any(_is_curved(item, x) for part in parts for item in part):
         raise NoClosedFormError(f"The region could not be solved for {x.name}.")
+    return parts
+
+
+def solved(region: Region) -> list[Region]:
+    """A region with each constraint on one symbol, such as 1/a < 1, made linear if it can be."""
+    parts = [region]
+    for symbol in sorted({s for item in region for s in item.symbols}, key=sp.default_sort_key):
+        curved = [item for item in region if _is_curved(item, symbol)]
+        if curved and all(len(item.symbols) == 1 and not item.expr.has(sp.floor, sp.ceiling) for item in curved):
+            with suppress(NoClosedFormError):
+                parts = [piece for part in parts for piece in _linearised(part, symbol)]
     return parts
 
 

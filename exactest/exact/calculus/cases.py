@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.errors import LimitError
+from exactest.errors import LimitError, NoClosedFormError
 from exactest.exact.calculus.regions import Region
+from exactest.exact.deadline import one_calculation
 from exactest.exact.functions import Indicator, Largest, Smallest, negation
 from exactest.exact.values import is_undefined
 
@@ -32,6 +33,7 @@ def is_branching(node: sp.Basic) -> bool:
     return isinstance(node, BRANCHING) or bool(node.is_Pow and node.base.is_zero)
 
 
+@one_calculation()
 def cases(expr: sp.Basic, region: Region, chosen: Chooser = is_branching) -> list[Case]:
     """Disjoint parts of a region, and the expression on each, with no chosen node left."""
     done, pending = [], [(region, expr)]
@@ -77,6 +79,8 @@ def _outermost(expr: sp.Basic, chosen: Chooser) -> Iterator[sp.Basic]:
 
 
 def _branches(node: sp.Basic, region: Region) -> list[Case]:
+    if isinstance(node, sp.Max | sp.Min | Largest):
+        return [(part, arg) for arg in node.args for part in _where_first(node, arg, region)]
     found, rest = [], [region]
     for value, when in _pairs(node):
         if when is sp.true:
@@ -86,17 +90,21 @@ def _branches(node: sp.Basic, region: Region) -> list[Case]:
     return found + [(part, sp.nan) for part in rest]
 
 
+def _where_first(extreme: sp.Expr, arg: sp.Expr, region: Region) -> list[Region]:
+    """Where an argument is the first to reach a maximum or a minimum."""
+    side, place = -1 if isinstance(extreme, sp.Min | Smallest) else 1, extreme.args.index(arg)
+    parts = [region]
+    for other_place, other in enumerate(extreme.args):
+        beats = (sp.Gt if other_place < place else sp.Ge)(side * (arg - other), 0, evaluate=False)
+        parts = [inside for part in parts for inside in where(beats, part)]
+    return parts
+
+
 def _pairs(node: sp.Basic) -> list[tuple[sp.Expr, Boolean]]:
     if isinstance(node, sp.Piecewise):
         return list(node.args)
     if isinstance(node, Indicator):
         return [(sp.S.One, node.args[0]), (sp.S.Zero, sp.true)]
-    if isinstance(node, sp.Max | sp.Min | Largest):
-        beats = sp.Le if isinstance(node, sp.Min | Smallest) else sp.Ge
-        return [
-            (arg, sp.And(*(beats(arg, later, evaluate=False) for later in node.args[place + 1 :])))
-            for place, arg in enumerate(node.args)
-        ]
     inner = node.exp if node.is_Pow else node.args[0]
     above, below = sp.Gt(inner, 0, evaluate=False), sp.Lt(inner, 0, evaluate=False)
     if isinstance(node, sp.Abs):
@@ -135,7 +143,9 @@ def where(event: Boolean, region: Region) -> list[Region]:
     if isinstance(event, sp.Not) and isinstance(inner := event.args[0], sp.And | sp.Or):
         dual = sp.Or if isinstance(inner, sp.And) else sp.And
         return where(dual(*map(negation, inner.args)), region)
-    return where(event.to_nnf(simplify=False), region)
+    if isinstance(event, sp.ITE):
+        return where(event.to_nnf(simplify=False), region)
+    raise NoClosedFormError(f"Where {event} holds could not be worked out.")
 
 
 def _where_signed(expr: sp.Expr, wanted: tuple[int, ...], region: Region) -> list[Region]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.errors import LimitError, NoClosedFormError
-from exactest.exact.calculus.bounds import factored, slope_and_rest, spans
+from exactest.errors import NoClosedFormError
+from exactest.exact.calculus.bounds import factored, slope_and_rest, solved, spans
 from exactest.exact.calculus.cases import Case, cases, is_branching, where
 from exactest.exact.calculus.integrals import integrals
 from exactest.exact.calculus.linear import Constraint
@@ -18,10 +17,10 @@ from exactest.exact.calculus.pieces import assembled
 from exactest.exact.calculus.regions import Coordinate, Region, moving
 from exactest.exact.calculus.series import series
 from exactest.exact.calculus.simplification import simplified
+from exactest.exact.deadline import check_time, one_calculation
 from exactest.exact.functions import Indicator
 from exactest.exact.values import is_undefined
 
-MAX_SECONDS = 15
 _MAX_ROUNDINGS = 6
 _ROUNDING = (sp.floor, sp.ceiling, sp.Mod, sp.frac)
 
@@ -58,22 +57,21 @@ def smooth_cells(cell: Cell) -> Iterator[Cell]:
                 yield cell._replace(region=part, value=found[0], pins=tuple(found[1:]))
 
 
+@one_calculation()
 def eliminated(cells: Iterable[Cell], twins: Mapping[sp.Symbol, sp.Symbol] | None = None) -> list[Cell]:
     """Smooth cells with every unknown integrated or summed out. Their regions may overlap.
 
     A pin that turns out to be a point mass has its coordinates replaced by their `twins`.
     """
-    deadline = time.monotonic() + MAX_SECONDS
     done, pending = [], list(cells)
     while pending:
         following = []
         for cell in _merged(pending):
-            if time.monotonic() > deadline:
-                raise LimitError(f"Integration took over {MAX_SECONDS} s. Use fewer variables or conditions.")
+            check_time()
             if cell.unknowns or cell.pins:
                 following += _advanced(cell, twins or {})
             else:
-                done.append(cell)
+                done += [cell._replace(region=region) for region in solved(cell.region)]
         pending = following
     return done
 

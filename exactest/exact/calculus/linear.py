@@ -97,16 +97,17 @@ def holds_trivially(item: Constraint) -> bool:
     )
 
 
-Row = tuple[dict[sp.Expr, Value], Value, bool]
+Row = tuple[dict[int, Value], Value, bool]
 
 
 def is_consistent(constraints: Iterable[Constraint]) -> bool:
     """False if the constraints are proved to contradict each other or the symbols' assumptions."""
-    rows = [row for item in constraints for row in _rows(item)]
-    for unknown in {unknown for terms, _, _ in rows for unknown in terms}:
-        rows += [row for item in _implied(unknown) for row in _rows(item)]
+    listed = list(constraints)
+    listed += [item for u in {u for each in listed for u, _ in each.terms} for item in _implied(u)]
+    numbers: dict[sp.Expr, int] = {}
+    rows = [row for item in listed for row in _rows(item, numbers)]
     while len(rows) <= _MAX_ROWS:
-        sides: dict[sp.Expr, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+        sides: dict[int, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
         for row in rows:
             terms, constant, is_strict = row
             if not terms and not holds_trivially(
@@ -114,20 +115,24 @@ def is_consistent(constraints: Iterable[Constraint]) -> bool:
             ):
                 return False
             for unknown, coefficient in terms.items():
-                sides[unknown][compare(coefficient, 0) == 1].append(row)
+                sides[unknown][coefficient > 0 if type(coefficient) is int else compare(coefficient, 0) == 1].append(row)
         if not sides:
             break
         unknown = min(sides, key=lambda u: len(sides[u][0]) * len(sides[u][1]))
         uppers, lowers = sides[unknown]
         rows = [row for row in rows if row[0] and unknown not in row[0]]
         rows += [_combined(lower, upper, unknown) for lower in lowers for upper in uppers]
+        if len(lowers) > 1 and len(uppers) > 1:
+            rows = list({(frozenset(row[0].items()), *row[1:]): row for row in rows}.values())
     return True
 
 
-def _rows(item: Constraint) -> Iterator[Row]:
-    yield dict(item.terms), item.constant, item.relation == ">"
+def _rows(item: Constraint, numbers: dict[sp.Expr, int]) -> Iterator[Row]:
+    """Inequalities, with unknowns numbered: small integers hash faster than expressions."""
+    terms = {numbers.setdefault(unknown, len(numbers)): c for unknown, c in item.terms}
+    yield terms, item.constant, item.relation == ">"
     if item.relation == "=":
-        yield {unknown: -c for unknown, c in item.terms}, -item.constant, False
+        yield {unknown: -c for unknown, c in terms.items()}, -item.constant, False
 
 
 @lru_cache(maxsize=4096)
@@ -144,11 +149,11 @@ def _implied(unknown: sp.Expr) -> tuple[Constraint, ...]:
     return tuple(found)
 
 
-def _combined(lower: Row, upper: Row, unknown: sp.Expr) -> Row:
+def _combined(lower: Row, upper: Row, unknown: int) -> Row:
     up, down = -upper[0][unknown], lower[0][unknown]
     terms = {}
     for other in lower[0].keys() | upper[0].keys():
         total = to_value(lower[0].get(other, 0) * up + upper[0].get(other, 0) * down)
-        if other != unknown and compare(total, 0):
+        if total != 0 and other != unknown and (type(total) is int or compare(total, 0)):
             terms[other] = total
     return terms, to_value(lower[1] * up + upper[1] * down), lower[2] or upper[2]

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.errors import UndefinedError
 from exactest.exact.calculus.cases import Case, cases
+from exactest.exact.calculus.linear import constraint
 from exactest.exact.calculus.regions import Region, in_fixed_order
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator, Provided
@@ -64,7 +65,16 @@ def condition_for(found: Sequence[Case], wanted: Sequence[bool], facts: Region) 
         return sp.true if all(wanted) else sp.false
     others = [region for (region, _), keep in zip(found, wanted, strict=True) if not keep]
     kept = (region for (region, _), keep in zip(found, wanted, strict=True) if keep)
-    return sp.Or(*(_widened(region, others, facts).as_event() for region in kept))
+    return _either([_widened(region, others, facts) for region in kept])
+
+
+def _either(regions: Sequence[Region]) -> Boolean:
+    """The union of some regions, without those that lie inside another."""
+    kept = list(dict.fromkeys(regions))
+    for region in list(kept) if len(kept) <= _MAX_SHORTENED else ():
+        if any(other is not region and not other.without_implied(region) for other in kept):
+            kept.remove(region)
+    return sp.Or(*(region.as_event() for region in kept))
 
 
 def assembled(found: Sequence[Case], facts: Region = EVERYWHERE) -> tuple[sp.Expr, Boolean]:
@@ -78,14 +88,16 @@ def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
     """Disjoint cases as a `Piecewise`, with whatever they leave out given to any of them."""
     groups: dict[sp.Expr, list[Region]] = {}
     found = _with_points_absorbed(found) if 1 < len(found) <= _MAX_SHORTENED else found
-    for region, value in sorted(found, key=lambda case: _position(case[0].without_implied(facts))):
+    places: dict[sp.Expr, tuple[bool, float, int]] = {}
+    for region, value in found:
         groups.setdefault(value, []).append(region)
-    values = sorted(groups, key=lambda value: len(groups[value]))
+        position = _position(region.without_implied(facts))
+        places[value] = max(places.get(value, position), position)
+    values = sorted(groups, key=places.__getitem__)
     pairs = []
     for place, value in enumerate(values[:-1]):
         later = [region for other in values[place + 1 :] for region in groups[other]]
-        events = (_widened(region, later, facts).as_event() for region in groups[value])
-        pairs.append((value, sp.Or(*events)))
+        pairs.append((value, _either([_widened(r, later, facts) for r in groups[value]])))
     return sp.Piecewise(*pairs, (values[-1], True))
 
 
@@ -129,10 +141,17 @@ def _widened(region: Region, others: Sequence[Region], facts: Region) -> Region:
     """The region less the constraints that are not needed to tell it from the others."""
     region = region.without_implied(facts)
     for item in in_fixed_order(region) if len(others) <= _MAX_SHORTENED else ():
+        if item.relation == "=" and len(region) == 1 and len(others) > 1:
+            halves = (Region({constraint(side * item.expr, ">=")}) for side in (1, -1))
+            region = next((half for half in halves if _misses(half, others)), region)
         wider = Region(region - {item})
-        if all(other.meeting(wider) is None for other in others):
+        if item in region and _misses(wider, others):
             region = wider
     return region
+
+
+def _misses(region: Region, others: Sequence[Region]) -> bool:
+    return all(other.meeting(region) is None for other in others)
 
 
 def finished(expr: sp.Expr, provisos: Iterable[Boolean] = ()) -> sp.Expr:

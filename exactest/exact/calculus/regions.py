@@ -9,6 +9,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactest.exact.calculus.linear import Constraint, constraint, holds_trivially, is_consistent
+from exactest.exact.deadline import check_time
 from exactest.exact.values import to_expr
 from exactest.exact.zero import sign
 
@@ -50,6 +51,7 @@ class Region(frozenset[Constraint]):
         fresh = [item for item in fresh if item.terms]
         if not fresh:
             return self
+        check_time()
         region = Region([*self, *fresh])
         return region if _is_possible(region.around(fresh)) else None
 

@@ -9,10 +9,10 @@ import mpmath
 import sympy as sp
 
 from exactest.errors import NoClosedFormError
-from exactest.exact.calculus.bounds import Span
+from exactest.exact.calculus.bounds import Span, slope_and_rest
 from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.regions import Region
-from exactest.exact.deadline import attempt
+from exactest.exact.deadline import search
 from exactest.exact.printing import brief
 from exactest.exact.values import is_undefined
 
@@ -24,12 +24,19 @@ _TOLERANCE = 1e-7
 
 def searched(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     """The integral of a function over a span; its sum, if x is whole."""
-    found = attempt(lambda: _checked(function, x, span))
+    found = None if _is_hopeless(function, x) else search(lambda: _checked(function, x, span))
     if found is None:
         kind = "sum" if x.is_integer else "integral"
         shown = brief(function.xreplace({s: sp.Symbol(s.name) for s in function.free_symbols}))
         raise NoClosedFormError(f"No closed form was found for the {kind} of {shown} over {x.name}.")
     return found
+
+
+def _is_hopeless(function: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether it divides by a sum of bells or of error functions, as posteriors do."""
+    sums = [p.base for p in function.atoms(sp.Pow) if p.exp.is_negative and p.base.is_Add]
+    has_bell = any(each.has(x) and not slope_and_rest(each.args[0], x) for each in function.atoms(sp.exp))
+    return any(each.has(x) for total in sums for each in total.atoms(sp.erf, *[sp.exp] * has_bell))
 
 
 def _checked(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr | None:
