@@ -19,6 +19,9 @@ from exactest.errors import (
     UndefinedError,
     UndeterminedError,
 )
+from exactest.explain.derivation import Derivation
+from exactest.explain.verdict import Verdict
+from exactest.hilbert.deriving import derive
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.estimators import Comparison, compare, llse, map_estimate, mmse, qlse
 from exactest.hilbert.linear import LinearEstimate
@@ -62,6 +65,7 @@ __all__ = [
     "Binomial",
     "Comparison",
     "DataError",
+    "Derivation",
     "DerivationError",
     "Die",
     "DiscreteUniform",
@@ -95,10 +99,12 @@ __all__ = [
     "UndefinedError",
     "UndeterminedError",
     "Uniform",
+    "Verdict",
     "compare",
     "correlation",
     "covariance",
     "define",
+    "derive",
     "empirical",
     "expectation",
     "from_density",

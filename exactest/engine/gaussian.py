@@ -66,6 +66,11 @@ class _Gaussian:
         return self._sources[only.source] if only.is_Symbol else only.is_Add and self._is_affine(only)
 
 
+def are_gaussian(measure: Measure, exprs: Sequence[sp.Expr]) -> bool:
+    """Whether some expressions are jointly Gaussian under a measure."""
+    return not (measure.indicator or measure.pins) and all(map(_Gaussian(measure).holds, exprs))
+
+
 def conditional(
     measure: Measure, terms: Sequence[Term], observed: Sequence[sp.Expr], slots: tuple[sp.Dummy, ...]
 ) -> Conditional | None:

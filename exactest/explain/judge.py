@@ -10,12 +10,19 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.engine.measure import Measure
 from exactest.engine.pinned import measure_given
-from exactest.errors import UndecidableError
+from exactest.engine.parameters import Parameters
+from exactest.engine.ranges import is_integer_valued
+from exactest.errors import NoClosedFormError, UndecidableError
+from exactest.exact.calculus.cases import cases
+from exactest.exact.calculus.regions import Coordinate
+from exactest.exact.calculus.simplification import simplified
+from exactest.exact.values import is_undefined
+from exactest.exact.zero import is_zero
 from exactest.exact.calculus.pieces import is_always_zero
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator, Provided
 from exactest.exact.lookup import Lookup
-from exactest.model.variable import is_random
+from exactest.model.variable import is_random, variables_in
 
 
 class Judge:
@@ -56,14 +63,38 @@ def vanishes(measure: Measure, difference: sp.Expr) -> bool:
         return True
     is_listable = measure.engine.network.is_listable(difference)
     try:
-        if not is_listable and not difference.has(Lookup) and is_always_zero(difference):
+        if (
+            not is_listable
+            and not difference.has(Lookup)
+            and _is_zero_by_cases(measure, difference)
+        ):
             return True
-    except UndecidableError:
+    except (UndecidableError, NoClosedFormError):
         pass  # It may still vanish wherever the variables can be.
     measure.admit([difference])
     if is_listable and difference.has(Lookup) and not _has_parameters(difference):
         return is_always_zero(measure.mean(Indicator(sp.Ne(difference, 0, evaluate=False))))
     return is_always_zero(measure.inner(difference, difference))
+
+
+def stand_ins(expr: sp.Expr) -> dict[sp.Expr, sp.Symbol]:
+    """A plain symbol for each random variable, which is whole if the variable is."""
+    return {
+        v: sp.Dummy(v.name, integer=True) if is_integer_valued(v) else Coordinate(v.name, real=True)
+        for v in variables_in(expr)
+    }
+
+
+def _is_zero_by_cases(measure: Measure, difference: sp.Expr) -> bool:
+    """Whether an expression simplifies to 0 on every piece that has some probability."""
+    parameters, rule = Parameters([difference]), stand_ins(difference)
+    back = {symbol: variable for variable, symbol in rule.items()}
+    for region, value in cases(parameters.inward(difference.xreplace(rule)), parameters.facts):
+        if is_undefined(value) or not is_zero(simplified(value, region)):
+            event = parameters.outward(region.without_implied(parameters.facts).as_event())
+            if not is_always_zero(measure.mean(Indicator(event.xreplace(back)))):
+                return False
+    return True
 
 
 def _has_parameters(expr: sp.Expr) -> bool:

@@ -37,6 +37,14 @@ class Words:
     def __add__(self, other: Words) -> Words:
         return Words("{} {}", self, other)
 
+    def as_sentence(self) -> Words:
+        """A clause with a capital letter, and a colon for the mathematics that follows."""
+        sentence = Words("{}:", self)
+        place, first = next((p, part) for p, part in enumerate(sentence.parts) if part != "")
+        if isinstance(first, str):
+            sentence.parts[place] = first[0].upper() + first[1:]
+        return sentence
+
     def written(self, text: Callable[[str], str], mathematics: Callable[[Formula], str]) -> str:
         """The sentence, given how to write its two kinds of part."""
         return "".join(
@@ -49,6 +57,8 @@ class Words:
 
 def series(items: Sequence[Any]) -> Words:
     """A, B and C; with the middle left out of many."""
+    if not items:
+        return Words("nothing")
     shown = ["..." if place is None else items[place] for place in ends(len(items), 5)]
     return Words(" and ".join(filter(None, [", ".join(["{}"] * (len(shown) - 1)), "{}"])), *shown)
 
@@ -78,6 +88,8 @@ class Tabular:
 
     header: tuple[Any, ...]
     rows: tuple[tuple[Any, ...] | None, ...]
+    may_turn: bool = True
+    """Whether its rows may be set as columns, to save space."""
 
     def cells(self, style: Style) -> list[list[str]]:
         """The header and the rows, written."""
@@ -145,7 +157,7 @@ class Step:
             lines = list(run)
             if chains := [line.written(style) for line in lines if isinstance(line, Equation)]:
                 yield " \\\\\n".join(aligned(chains))
-            yield from (_table(line.cells(style)) for line in lines if isinstance(line, Tabular))
+            yield from (_table(line, style) for line in lines if isinstance(line, Tabular))
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
@@ -175,10 +187,15 @@ def _inline(item: Formula, style: Style, between: str) -> str:
     )
 
 
-def _table(cells: Sequence[Sequence[str]]) -> str:
+def _table(table: Tabular, style: Style) -> str:
     """An array: across the page if that fits, else down it, else as one list for each row."""
+    cells = table.cells(style)
     widths = [list(map(width, row)) for row in cells]
-    if len(cells) > len(cells[0]) and sum(max(row) + 1.1 for row in widths) <= PAGE:
+    if (
+        table.may_turn
+        and len(cells) > len(cells[0])
+        and sum(max(row) + 1.1 for row in widths) <= PAGE
+    ):
         return _array(list(zip(*cells, strict=True)))
     if sum(max(column) + 1.1 for column in zip(*widths, strict=True)) <= PAGE:
         return _array(cells)

@@ -80,6 +80,9 @@ class _Plain(_Eliding, TextPrinter):
     def _called(self, name: str, arguments: Sequence[Any]) -> str:
         return f"{name}({', '.join('...' if a is None else self._print(a) for a in arguments)})"
 
+    def _print_Dummy(self, symbol: sp.Dummy) -> str:
+        return str(symbol.name)
+
     def _print_Relational(self, relation: Any) -> str:
         sign = "=" if relation.rel_op == "==" else relation.rel_op
         return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"

@@ -18,6 +18,8 @@ from exactest.exact.calculus.pieces import finished
 from exactest.exact.evaluation import UNDEFINED, evaluate
 from exactest.exact.printing import brief, latex, text
 from exactest.exact.reading import read_finite
+from exactest.explain.derivation import Derivation
+from exactest.explain.verdict import Verdict
 from exactest.hilbert.arguments import Operand, flattened
 from exactest.hilbert.context import Context, Matrix
 from exactest.hilbert.results import condition_lines, displayed, shown
@@ -150,6 +152,35 @@ class Estimate(ABC):
             target=self.target._replace(entries=entries),
             observations=observations,
         ).computed()
+
+    def derivation(
+        self, method: str | None = None, *, short: bool = False, notation: str = "brackets"
+    ) -> Derivation:
+        """The worked solution, by the route that a teacher would take.
+
+        A linear estimate also takes the `method` "formula", "normal-equations", "innovations" or
+        "matrix". `short` states the moments without deriving them. `notation` is "brackets", for
+        L[X | Y] and E[X], or "blackboard".
+        """
+        from exactest.hilbert.worked.estimates import derivation_of  # Loaded on first use.
+
+        return derivation_of(self, method, short, notation)
+
+    def check(self, guess: Any) -> Verdict:
+        """Whether a guess equals the estimate as a random variable; if not, what is wrong with it."""
+        from exactest.hilbert.checking import check  # It builds estimates, so it imports this.
+
+        return check(self, guess)
+
+    def plot(self, ax: Any = None, *, kind: str | None = None) -> Any:
+        """Draw the estimate, and return the Matplotlib axes.
+
+        The `kind` "law" shows it over the joint law. "triangle" shows target, estimate and residual
+        at their true angle, and is the default for a vector target or a model of moments alone.
+        """
+        from exactest.hilbert.pictures import plot_estimate  # Loaded on first use.
+
+        return plot_estimate(self, ax, kind)
 
     def __getstate__(self) -> dict[str, Any]:
         # What was computed holds FLINT objects, and is computed again on demand.

@@ -92,6 +92,12 @@ class Comparison(Mapping[str, Estimate]):
     def __len__(self) -> int:
         return len(self._rows)
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the line, the parabola and the MMSE over the joint law, and return the axes."""
+        from exactest.hilbert.pictures import plot_estimates  # Loaded on first use.
+
+        return plot_estimates({name: self[name] for name in self if name != "constant"}, ax)
+
     def _cells(self, as_latex: bool) -> list[list[str]]:
         show = latex if as_latex else text
 

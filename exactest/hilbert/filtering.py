@@ -30,6 +30,8 @@ class Transition(NamedTuple):
     shift: list[sp.Expr]
     noise: Matrix
     """The covariance of the noise."""
+    targets: Sequence[sp.Expr]
+    new: Sequence[sp.Expr]
 
 
 def stepped(
@@ -74,7 +76,8 @@ def _transition(
         for each, row in zip(new, matrix, strict=True)
     ]
     explained = _sandwich(matrix, symmetric(targets, measure.covariance))
-    return Transition(matrix, shift, _sum(symmetric(new, measure.covariance), explained, -1))
+    noise = _sum(symmetric(new, measure.covariance), explained, -1)
+    return Transition(matrix, shift, noise, targets, new)
 
 
 def _spread(measure: Measure, terms: list[Term]) -> dict[Monomial, sp.Expr]:
@@ -122,6 +125,7 @@ class Step(Solution):
     """estimate = carried * previous estimate + gains * new observations + offset."""
 
     previous: Solution
+    transition: Transition
     carried: Matrix
     gains: Matrix
     _intercepts: list[sp.Expr]
@@ -198,7 +202,7 @@ class Update(Step):
     def __init__(
         self, previous: Solution, transition: Transition, readings: Sequence[sp.Expr]
     ) -> None:
-        self.forecast = Prediction(previous, transition)
+        self.forecast, self.transition = Prediction(previous, transition), transition
         cross = _times(previous.errors, _transposed(transition.matrix))
         self.projection: Projection = project(self.forecast.errors, cross)
         self.terms = (*previous.terms, *readings)

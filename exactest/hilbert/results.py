@@ -113,6 +113,12 @@ class Distribution(Table):
         super().__init__(entries, ("value", "probability"))
         self.variables = tuple(variables)
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the law of one variable or of two, and return the Matplotlib axes."""
+        from exactest.hilbert.pictures import plot_distribution  # Loaded on first use.
+
+        return plot_distribution(self, ax)
+
 
 class Basis(tuple[Any, ...]):
     """Orthogonal random variables, which are so under their `conditions`."""

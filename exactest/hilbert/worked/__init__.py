@@ -1,0 +1,1 @@
+"""The derivations of estimates and queries, written from the records that they keep."""
