@@ -68,7 +68,19 @@ def without_floats(expr: Any) -> Any:
         elif node.args and id(node) not in seen:
             seen.add(id(node))
             pending.extend(node.args)
+    if floats and any(getattr(getattr(s, "component", 0), "is_data", 0) for s in expr.free_symbols):
+        _check_data_reading(floats)
     return expr.xreplace(floats) if floats else expr
+
+
+def _check_data_reading(floats: dict[sp.Float, sp.Rational]) -> None:
+    """Beside a column of data, a float might also mean the decimal that it prints as."""
+    for number, meaning in floats.items():
+        if number._prec == 53 and read_text(printed := repr(float(number))) != meaning:
+            raise InexactNumberError(
+                f"The float {printed} means {meaning} in a model, but those very digits in data. "
+                f'Write Rational("{meaning}") or Rational("{printed}").'
+            )
 
 
 def read_finite(value: Any, role: str) -> sp.Expr:
