@@ -130,7 +130,7 @@ def _object_value(cell: Any, spot: Spot, options: Options) -> tuple[str | None, 
     """The kind of one cell, or None if it has no exact value; and that value."""
     if type(cell) in (int, Fraction):
         return NUMBERS, cell
-    if hasattr(cell, "to_numpy") and isinstance(cell, datetime.datetime | datetime.timedelta):
+    if type(cell).__name__ in ("Timestamp", "Timedelta"):
         cell = cell.to_numpy()
     if isinstance(cell, np.datetime64 | np.timedelta64):
         (ticks,), unit = _ticks(np.array([cell]), spot)

@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactest.data.limits import check_digits
+from exactest.exact.printing import digits
 
 LIMB_DIGITS = 6
 BASE = 10**LIMB_DIGITS
@@ -50,12 +51,12 @@ class Column:
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
         if largest < 2**52:
             return cls.of_limbs(values.astype(float)[None], unit)
-        pairs = int(math.log10(largest)) // (2 * LIMB_DIGITS) + 1
-        limbs = _blank(2 * pairs - 1, len(values))
-        for place in range(0, 2 * pairs - 2, 2):
-            limbs[place], values = values % BASE**2, values // BASE**2
-        limbs[-1] = values
-        return cls.of_limbs(limbs, unit)
+        if largest < 2**63 or values.dtype != object:
+            values = values.astype(np.int64) if values.dtype == object else values
+            limbs = np.zeros((3, len(values)))
+            limbs[2], limbs[0] = np.divmod(values, BASE**2)
+            return cls.of_limbs(limbs, unit)
+        return cls.of_limbs(_long_limbs(values, largest), unit)
 
     @classmethod
     def of_fractions(cls, values: Sequence[Fraction | int]) -> Column:
@@ -183,6 +184,17 @@ def check_room(limbs: int, rows: int, most: int = _MOST_LIMBS) -> None:
     """Raise `Crowded` unless `rows` values of this many limbs fit in a block."""
     if limbs * rows > most and rows > 1:
         raise Crowded
+
+
+def _long_limbs(values: np.ndarray, largest: int) -> np.ndarray:
+    """By way of decimal digits, which FLINT finds in less than quadratic time."""
+    limbs = _blank(int(math.log10(largest) + 0.1) // LIMB_DIGITS + 1, len(values))
+    written = "".join([digits(abs(v)).zfill(len(limbs) * LIMB_DIGITS) for v in values.tolist()])
+    figures = np.frombuffer(written.encode(), np.uint8).reshape(len(values), -1, LIMB_DIGITS).T
+    for figure in figures:
+        limbs *= 10
+        limbs += figure[::-1] - ord("0")
+    return limbs * np.where(values < 0, -1, 1)
 
 
 def _size(values: np.ndarray) -> int:

@@ -57,7 +57,7 @@ def _from_list(cells: list[Any]) -> Cells:
         return _polars().Series(texts, dtype=_polars().String)
     if kinds <= {float, np.float64, type(None)}:
         return np.array(cells, dtype=float)
-    if len(kinds) == 1 and issubclass(*kinds, np.floating | np.integer | np.bool_):
+    if len(kinds) == 1 and isinstance(cells[0], np.floating | np.integer | np.bool_):
         return np.array(cells)
     if kinds <= {int, bool, float, np.float64, type(None)}:
         return _from_python_numbers(cells, whole=kinds <= {int, bool})

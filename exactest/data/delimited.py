@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import charset_normalizer
@@ -22,6 +23,7 @@ from exactest.data.header import (
     without_empty_end,
 )
 from exactest.data.limits import MAX_LINE_LENGTH, MAX_TITLE_ROWS
+from exactest.data.options import Options
 from exactest.data.sources import Source
 from exactest.data.splitting import split_regular
 from exactest.errors import DataError, LimitError
@@ -59,15 +61,24 @@ class _Counted:
 class Delimited(Source):
     """A text file with a header, below any title rows."""
 
-    def __init__(self, file: StoredFile, wanted: Sequence[str], encoding: str | None) -> None:
-        self._file, self._encoding = file, encoding or _detect_encoding(file)
+    def __init__(self, file: StoredFile, wanted: Sequence[str], options: Options) -> None:
+        self._file, self._encoding = file, options.encoding or _detect_encoding(file)
+        self._options = options
         with self._open() as stream:
             lines = list(itertools.islice(self._lines(stream), MAX_TITLE_ROWS + 2))
         lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
         self.header, self._separator, self._start = find_header(lines, wanted, file.name)
 
     def chunks(self, columns: Mapping[str, int]) -> Iterator[Chunk]:
-        positions, row, line = list(columns.values()), 0, self._start + 1
+        """Each chunk is read while the one before it is in use."""
+        with closing(self._chunks(columns)) as chunks, ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, chunks, None)
+            while (chunk := coming.result()) is not None:
+                coming = pool.submit(next, chunks, None)
+                yield chunk
+
+    def _chunks(self, columns: Mapping[str, int]) -> Generator[Chunk]:
+        row, line = 0, self._start + 1
         with self._open() as stream, self._file.progress() as advance:
             lines = self._lines(stream)
             for _ in range(self._start):
@@ -75,7 +86,7 @@ class Delimited(Source):
             ahead = stream.read(_CHUNK_CHARACTERS)
             while ahead:
                 text = ahead + next(lines, "")
-                rows = self._split(text, lines, positions, line)
+                rows = self._split(text, lines, columns, line)
                 ahead = stream.read(_CHUNK_CHARACTERS)
                 places = Places(range(row, row + len(rows.lines)), rows.lines, self._file.name)
                 if not ahead and len(places):
@@ -85,8 +96,12 @@ class Delimited(Source):
                 row, line = row + len(places), line + rows.line_count
                 advance()
 
-    def _split(self, text: str, more: Iterator[str], positions: list[int], line: int) -> _Rows:
-        cells = split_regular(text, self._separator, len(self.header), positions)
+    def _split(
+        self, text: str, more: Iterator[str], columns: Mapping[str, int], line: int
+    ) -> _Rows:
+        positions = list(columns.values())
+        may_parse = [at for name, at in columns.items() if self._options.takes_plain_numbers(name)]
+        cells = split_regular(text, self._separator, len(self.header), positions, may_parse)
         if cells is None:
             return self._split_with_care(text, more, positions, line)
         return _Rows(cells, range(line, line + len(cells[0])), len(cells[0]))
@@ -133,8 +148,9 @@ class Delimited(Source):
     def _check_ending(self, text: str, places: Places) -> None:
         lines = text[-_SAMPLE_BYTES // 16 :].split("\n")[-50:]
         rows = [next(records([line], self._separator), []) for line in lines]
-        *before, last = [[], *(row for row in rows if not is_decoration(row, len(self.header)))]
-        refuse_totals(last, [cell for row in before for cell in row], places.row(-1))
+        rows = [row for row in rows if not is_decoration(row, len(self.header))]
+        if rows:
+            refuse_totals(rows[-1], [cell for row in rows[:-1] for cell in row], places.row(-1))
 
     def _lines(self, stream: IO[str]) -> Iterator[str]:
         while line := stream.readline(MAX_LINE_LENGTH + 1):

@@ -23,12 +23,15 @@ if TYPE_CHECKING:
 _MOST_SHOWN_TERMS = 12
 
 
-def derive_fit(fit: Fit, sample: Sample, solution: Solution, notation: str) -> Derivation:
+def derive_fit(
+    fit: Fit, sample: Sample, solution: Solution, short: bool, notation: str
+) -> Derivation:
     """The normal equations, their solution, and the errors."""
     if not solution.kept:
         raise DerivationError("Every term is 0 on every row, so there is nothing to derive.")
     worked = _Worked(fit, sample, solution)
-    return Derivation([*worked.solving(), *worked.errors(), *worked.inference()], notation)
+    rest = [] if short else [*worked.errors(), *worked.inference()]
+    return Derivation([*worked.solving(), *rest], notation)
 
 
 class _Worked:
@@ -100,7 +103,7 @@ class _Worked:
         freedom = formula(fit.rows) - len(fit.coefficients)
         noise = _squared("s", fit.residual_variance)
         yield step(
-            "Each coefficient uses up one degree of freedom, so the noise's variance is estimated by",
+            "Each coefficient takes a degree of freedom, so the noise's variance is estimated by",
             equal(noise, self._rss / freedom, fit.residual_variance),
             heading="Standard errors",
         )

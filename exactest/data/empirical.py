@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import sympy as sp
 
@@ -13,27 +13,23 @@ from exactest.exact.values import to_expr
 from exactest.model.law import JointLaw, Outcome
 from exactest.model.variable import RandomVariable, read_names, source_of
 
-if TYPE_CHECKING:
-    from exactest.data.moments import DataColumn
-
 
 @dataclass(frozen=True, eq=False)
 class EmpiricalLaw(JointLaw):
     """One row is drawn. Each variable's component is its `DataColumn`."""
 
     count: int
-    rows_digest: str
-    floats_are_data: ClassVar[bool] = True
+    data_digest: str
 
     def joint_moment(self, powers: Mapping[Any, int]) -> sp.Expr:
-        from exactest.data.moments import sum_of_product
+        from exactest.data.moments import mean_of_product
 
-        return to_expr(sum_of_product(powers) / self.count)
+        return to_expr(mean_of_product(powers))
 
     def outcome_count(self, components: Sequence[Any]) -> sp.Expr:
         return sp.Integer(self.count)
 
-    def outcomes(self, components: Sequence[DataColumn]) -> Iterable[Outcome]:
+    def outcomes(self, components: Sequence[Any]) -> Iterable[Outcome]:
         from exactest.data.moments import distinct_rows
 
         return distinct_rows(components)
@@ -55,7 +51,7 @@ def empirical(data: Any, names: Any, **how: Unpack[Keywords]) -> Any:
     """
     from exactest.data.identity import load_columns
 
-    columns, rows_digest = load_columns(data, read_names(names), read_options(how))
-    source = source_of(["row"], EmpiricalLaw(len(next(iter(columns.values()))), rows_digest))
+    columns, count, data_digest = load_columns(data, read_names(names), read_options(how))
+    source = source_of(["row"], EmpiricalLaw(count, data_digest))
     variables = tuple(RandomVariable(name, source, column) for name, column in columns.items())
     return variables if len(variables) > 1 else variables[0]

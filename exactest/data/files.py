@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import dataclasses
 import gzip
 import io
 import lzma
@@ -43,7 +44,9 @@ def open_file(file: Any, wanted: Sequence[str], options: Options) -> Source:
             return Batches(pl.scan_parquet(stored.content, glob=False), name)
     if start in _WORKBOOKS:
         return open_workbook(stored.content, name, wanted, options)
-    return Delimited(stored, wanted, "utf-8" if isinstance(content, str) else options.encoding)
+    if isinstance(content, str):
+        options = dataclasses.replace(options, encoding="utf-8")
+    return Delimited(stored, wanted, options)
 
 
 class StoredFile:

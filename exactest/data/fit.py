@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from exactest.data.limits import check_shown_digits
 from exactest.data.results import ByName, ByRow
 from exactest.data.solution import ONES, RESPONSE, Solution, times
 from exactest.errors import QueryError, UndefinedError
+from exactest.exact.integers import Divide
 from exactest.exact.printing import brief, printable
 from exactest.exact.radicals import root
 from exactest.exact.reading import read, read_finite
@@ -163,7 +163,7 @@ class Fit:
 
     def predict(self, data: Any) -> ByRow:
         """The fitted function on new rows."""
-        return _by_row(self._new_rows(data), lambda block, rows: block.fitted(rows))
+        return ByRow([(b.count, b.fitted) for b in self._new_rows(data)])
 
     def prediction_intervals(
         self, data: Any, level: Any = 0.95, digits: int = 15, *, weight: Any = 1, mean: bool = False
@@ -175,26 +175,26 @@ class Fit:
             raise QueryError(f"The weight is {brief(precision)}. Give a positive number.")
         own = 0 if mean else 1 / precision
 
-        def intervals(block: Rows, rows: slice) -> list[Any]:
-            variances = (times(spread + own, noise) for spread in block.spreads(rows))
+        def intervals(block: Rows, rows: slice, _: Divide) -> list[Any]:
+            variances = (times(spread + own, noise) for spread in block.leverages(rows))
             return list(map(around, block.fitted(rows), variances))
 
-        return _by_row(self._new_rows(data), intervals)
+        return ByRow([(b.count, partial(intervals, b)) for b in self._new_rows(data)])
 
     @property
     def fitted(self) -> ByRow:
         """The fitted value of each row that was used."""
-        return _by_row(self._own_rows, lambda block, rows: block.fitted(rows))
+        return ByRow([(b.count, b.fitted) for b in self._own_rows])
 
     @property
     def residuals(self) -> ByRow:
         """The response less the fitted value, for each row that was used."""
-        return _by_row(self._own_rows, lambda block, rows: block.residuals(rows))
+        return ByRow([(b.count, b.residuals) for b in self._own_rows])
 
     @property
     def leverages(self) -> ByRow:
         """The diagonal of the hat matrix."""
-        return _by_row(self._own_rows, lambda block, rows: block.leverages(rows))
+        return ByRow([(b.count, b.leverages) for b in self._own_rows])
 
     def update(self, data: Any, X: Any = None, *, weights: Any = None) -> Fit:
         """A new fit, to these rows as well. The earlier rows are not read again."""
@@ -215,11 +215,11 @@ class Fit:
 
         return Summary(self, check_shown_digits(digits), _read_level(level), exact)
 
-    def derivation(self, notation: str = "brackets") -> Derivation:
-        """The steps from the sums of the data to the coefficients and their errors."""
+    def derivation(self, *, short: bool = False, notation: str = "brackets") -> Derivation:
+        """The steps from the sums of the data to the coefficients and, unless `short`, errors."""
         from exactest.data.derivation import derive_fit
 
-        return derive_fit(self, self._sample, self._solution, notation)
+        return derive_fit(self, self._sample, self._solution, short, notation)
 
     def plot(self, kind: str = "fit", ax: Any = None) -> Any:
         """Draw the "fit" or the "residuals", and return the Matplotlib axes."""
@@ -291,10 +291,6 @@ class Fit:
         from exactest.data.rowwise import new_rows
 
         return new_rows(self._sample, self._solution, data)
-
-
-def _by_row(blocks: list[Rows], compute: Callable[[Rows, slice], list[Any]]) -> ByRow:
-    return ByRow([(block.count, partial(compute, block)) for block in blocks])
 
 
 def _read_level(level: Any) -> sp.Rational:

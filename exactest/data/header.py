@@ -18,7 +18,8 @@ _FIELDS = {
 }
 # Comments, and the rules and fences of Markdown.
 _DECORATION = re.compile(r"#.*|```\w*|[-=+|: ]*[-=]{3}[-=+|: ]*")
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale|mean|average):?")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale):?")
+_MEAN = re.compile(r"(mean|average):?")
 
 
 class Header(NamedTuple):
@@ -79,9 +80,14 @@ def is_decoration(fields: Sequence[str], width: int) -> bool:
 
 def refuse_totals(last: Sequence[str | None], before: Sequence[str | None], where: str) -> None:
     """Refuse a last row that sums up the others, and would count as one more observation."""
-    label = next((folded(cell) for cell in last if cell and cell.strip()), "")
-    if _TOTAL.fullmatch(label) and label not in {folded(cell or "") for cell in before}:
-        raise DataError(f"The last row, {where}, is labelled {label!r}, so is no data. Delete it.")
+    labels = [folded(cell) for cell in last if cell and cell.strip()]
+    earlier = {folded(cell or "") for cell in before}
+    for label in labels:
+        is_summary = _TOTAL.fullmatch(label) or (label == labels[0] and _MEAN.fullmatch(label))
+        if is_summary and label not in earlier:
+            raise DataError(
+                f"The last row, {where}, is labelled {label!r}, so is no data. Delete it."
+            )
 
 
 def without_empty_end(fields: Sequence[str]) -> Sequence[str]:

@@ -22,23 +22,27 @@ from exactest.model.digest import digest
 
 def load_columns(
     data: Any, names: Sequence[str], options: Options
-) -> tuple[dict[str, DataColumn], str]:
-    """The named columns, and a digest of all the data."""
+) -> tuple[dict[str, DataColumn], int, str]:
+    """The named columns, the number of rows with or without gaps, and a digest of all the data."""
     source = open_source(data, names, options)
     positions, reader = locate(names, source.header), Reader(options)
-    blocks = [block for chunk in source.chunks(positions) for block in reader.each(chunk, _numbers)]
+    blocks: list[tuple[np.ndarray, dict[str, Column]]] = []
+    count = 0
+    for chunk in source.chunks(positions):
+        blocks += reader.each(chunk, _numbers)
+        count += len(chunk)
     if not blocks:
         raise DataError("The data has no rows to draw from. Give it at least one.")
     used = hashlib.sha256()
     for indices, _ in blocks:
         used.update(indices)
-    rows = digest(_digest_of(source), used.hexdigest())
+    rows, whole = used.hexdigest(), _digest_of(source)
     # These options give the same cells other values.
     how, columns = (options.floats, options.decimal, options.date_format), {}
     for name, position in positions.items():
         parts = [values[name] for _, values in blocks]
-        columns[name] = DataColumn(parts, digest(rows, position, how))
-    return columns, rows
+        columns[name] = DataColumn(name, parts, rows, digest(whole, rows, position, how))
+    return columns, count, whole
 
 
 def _numbers(block: Block) -> tuple[np.ndarray, dict[str, Column]]:

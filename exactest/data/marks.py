@@ -21,6 +21,10 @@ EITHER_WAY = _AROUND % r"[1-9][0-9]{0,2}[.,][0-9]{3}"
 def look_for_marks(cells: Any, spot: Spot, findings: Findings) -> None:
     """Record what a Polars series of text proves about its marks."""
     for mark, other in (".,", ",."):
+        is_settled = findings.get(spot.column, DECIMAL_MARK) == _STYLES[mark]
+        if is_settled and not cells.str.contains(other, literal=True).any():
+            return
+    for mark, other in (".,", ",."):
         for aspect, pattern in ((DECIMAL_MARK, _DECIMAL), (GROUPING, _GROUPED)):
             proofs = cells.str.contains(_AROUND % pattern.format(mark, other)).arg_true()
             if len(proofs):

@@ -13,6 +13,7 @@ import numpy as np
 
 from exactest.data.column import Column, Crowded, common_unit
 from exactest.data.sums import inner_products
+from exactest.errors import ModelError
 from exactest.exact.values import Value, to_value
 from exactest.model.law import Outcome
 
@@ -20,8 +21,12 @@ from exactest.model.law import Outcome
 class DataColumn:
     """The values of one variable, in parts that each have their own unit."""
 
-    def __init__(self, parts: Sequence[Column], digest: str) -> None:
-        self.digest, self._parts = digest, parts
+    # Queries look for this, since floats are read by another rule in data.
+    is_data = True
+
+    def __init__(self, name: str, parts: Sequence[Column], rows: str, digest: str) -> None:
+        """`rows` is a digest of the rows that were not dropped."""
+        self.name, self.rows, self.digest, self._parts = name, rows, digest, parts
         self.ends = np.cumsum([len(part) for part in parts]).tolist()
 
     def __len__(self) -> int:
@@ -40,8 +45,9 @@ class DataColumn:
         return self._parts[index][start - offset : stop - offset]
 
 
-def sum_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
-    """The sum over the rows of a product of powers of columns."""
+def mean_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
+    """The mean over the rows of a product of powers of columns."""
+    count = _shared_rows(list(powers))
     total, pending = Fraction(0), _spans(list(powers))
     while pending:
         start, stop = pending.pop()
@@ -49,12 +55,12 @@ def sum_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
             total += _sum_in_span({c.between(start, stop): k for c, k in powers.items()})
         except Crowded:
             pending += (start, (start + stop) // 2), ((start + stop) // 2, stop)
-    return total
+    return total / count
 
 
 def distinct_rows(columns: Sequence[DataColumn]) -> Iterator[Outcome]:
     """Each distinct row of some columns, with its share of the rows."""
-    count = len(columns[0])
+    count = _shared_rows(columns)
     shares = functools.cache(lambda ways: Fraction(ways, count))
     coded = [_coded(column) for column in columns]
     rows = coded[0][0]
@@ -63,6 +69,16 @@ def distinct_rows(columns: Sequence[DataColumn]) -> Iterator[Outcome]:
     _, firsts, ways = np.unique(rows, return_index=True, return_counts=True)
     cells = [map(values.__getitem__, codes[firsts].tolist()) for codes, values in coded]
     return zip(zip(*cells, strict=True), map(shares, ways.tolist()), strict=True)
+
+
+def _shared_rows(columns: Sequence[DataColumn]) -> int:
+    for other in columns[1:]:
+        if other.rows != columns[0].rows:
+            raise ModelError(
+                f"{columns[0].name} and {other.name} come from the same data with different rows "
+                "dropped. Name them in one call to empirical."
+            )
+    return len(columns[0])
 
 
 def _spans(columns: Sequence[DataColumn]) -> list[tuple[int, int]]:

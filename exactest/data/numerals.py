@@ -60,11 +60,18 @@ def distinct_cells(cells: pl.Series) -> tuple[list[str], np.ndarray, np.ndarray]
 
 def plain_decimals(cells: pl.Series, mark: str | None = ".") -> tuple[Column, np.ndarray]:
     """The cells like -12.5 or 1.25e-7, of up to 38 digits, and a mask of where they are."""
-    table = cells.to_frame("cell").lazy().select(_digits_and_exponent(mark)).collect()
-    read = (table["digits"].is_not_null() & table["exponent"].is_not_null()).to_numpy().copy()
-    digits = wide_integers(table["digits"].fill_null(0))
-    exponents = table["exponent"].fill_null(0).to_numpy()
-    return (digits if read.all() else digits.times_mask(read)).times_powers(10, exponents), read
+    digits, exponents = _without_exponent(cells, mark)
+    rows = (digits.is_null() & cells.is_not_null()).arg_true()
+    if len(rows) and mark:
+        halves = cells.gather(rows).str.replace("E", "e", literal=True).str.splitn("e", 2)
+        mantissas, powers = halves.struct.unnest()
+        powers = powers.cast(pl.Int16, strict=False).fill_null(_LARGEST_EXPONENT + 1)
+        is_usable = powers.is_between(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+        found, shifts = _without_exponent(mantissas.set(~is_usable, None), mark)
+        digits = digits.scatter(rows, found)
+        exponents[rows.to_numpy()] = shifts + powers.to_numpy()
+    values = wide_integers(digits.fill_null(0)).times_powers(10, exponents)
+    return values, digits.is_not_null().to_numpy().copy()
 
 
 def wide_integers(integers: pl.Series, unit: Fraction = Fraction(1)) -> Column:
@@ -72,26 +79,26 @@ def wide_integers(integers: pl.Series, unit: Fraction = Fraction(1)) -> Column:
     narrow = integers.cast(pl.Int64, strict=False)
     if not narrow.null_count():
         return Column.of_integers(narrow.to_numpy(), unit)
-    whole, step = pl.first(), pl.lit(BASE**2, dtype=integers.dtype)
-    limbs = np.zeros((7, len(integers)))
-    for place in range(0, 7, 2):
-        part = whole if place == 6 else whole % step
-        limbs[place] = integers.to_frame().select(part.cast(pl.Int64)).to_series().to_numpy()
-        whole = whole // step
+    step = BASE**3
+    high = integers.to_frame().select(pl.first() // pl.lit(step, dtype=integers.dtype)).to_series()
+    # The remainder fits in 64 bits, so arithmetic that wraps around finds it.
+    whole, top = (s.cast(pl.Int64, wrap_numerical=True).to_numpy() for s in (integers, high))
+    low, upper = Column.of_integers(whole - top * step).limbs, wide_integers(high).limbs
+    limbs = np.zeros((3 + len(upper), len(integers)))
+    limbs[3:] = upper
+    limbs[: len(low)] += low
     return Column.of_limbs(limbs, unit)
 
 
-def _digits_and_exponent(mark: str | None) -> list[pl.Expr]:
-    cell = pl.col("cell")
+def _without_exponent(cells: pl.Series, mark: str | None) -> tuple[pl.Series, np.ndarray]:
+    """The digits of each cell as an integer, or null; and the power of ten that goes with it."""
     if mark is None:
-        digits = cell.cast(pl.Int128, strict=False)
-        return [digits.alias("digits"), (digits * 0).cast(pl.Int64).alias("exponent")]
-    parts = cell.str.replace("E", "e", literal=True).str.splitn("e", 2)
-    mantissa, power = parts.struct[0], parts.struct[1]
-    shift = pl.when(power.is_null()).then(0).otherwise(power.cast(pl.Int16, strict=False))
-    point = mantissa.str.find(mark, literal=True).cast(pl.Int64)
-    places = (mantissa.str.len_bytes().cast(pl.Int64) - point - 1).fill_null(0)
-    digits = mantissa.str.replace(mark, "", literal=True).cast(pl.Int128, strict=False)
+        return cells.cast(pl.Int128, strict=False), np.zeros(len(cells), dtype=int)
+    cell = pl.first()
+    digits = cell.str.replace(mark, "", literal=True).cast(pl.Int128, strict=False)
+    point = cell.str.find(mark, literal=True).cast(pl.Int64).fill_null(-1)
+    parts = cells.to_frame().select(a=digits, b=point, c=cell.str.len_bytes().fill_null(0))
+    points, lengths = parts["b"].to_numpy(), parts["c"].to_numpy()
     # Without its mark, ".-5" would pass for -5.
-    sound = (point.fill_null(1) > 0) & shift.is_between(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)
-    return [digits.alias("digits"), pl.when(sound).then(shift - places).alias("exponent")]
+    sound = parts["a"].scatter(np.flatnonzero(points == 0), None) if 0 in points else parts["a"]
+    return sound, np.where(points < 0, 0, points + 1 - lengths)

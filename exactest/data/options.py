@@ -35,6 +35,8 @@ class Options:
     na_values: Sequence[str] = GAP_MARKS
     encoding: str | None = None
     sheet: str | None = None
+    labels: frozenset[str] = frozenset()
+    """The columns inside C(...), where 1E2 may be a label."""
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():
@@ -43,6 +45,10 @@ class Options:
                 raise QueryError(f"Pass {allowed}, not {getattr(self, option)!r}.")
         marks = [self.na_values] if isinstance(self.na_values, str | int) else self.na_values
         object.__setattr__(self, "na_values", tuple(str(mark).strip() for mark in marks))
+
+    def takes_plain_numbers(self, column: str) -> bool:
+        """Whether a cell such as 1.5 or 20240131 means just that number."""
+        return column not in self.labels and self.decimal != "," and self.date_format is None
 
 
 def read_options(keywords: Keywords) -> Options:

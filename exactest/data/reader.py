@@ -95,7 +95,9 @@ class Reader:
 
     def _marked(self, reading: Reading) -> Reading:
         values, gaps = reading
-        for mark in self.numeric_marks if isinstance(values, Column) else ():
+        if isinstance(values, Levels):
+            return reading
+        for mark in self.numeric_marks:
             marked = (values - mark).signs() == 0
             gaps = any_of(marked if gaps is None else gaps | marked)
         return Reading(values, gaps)

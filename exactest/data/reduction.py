@@ -126,8 +126,10 @@ class Plan:
     @cached_property
     def _plain_keys(self) -> dict[Hashable, str]:
         """The column behind each key of the design, if every term is a column as it stands."""
-        terms = {Piece(i, (None,)): term for i, term in enumerate(self.formula.terms) if term}
-        keyed: dict[Hashable, Any] = {**terms, RESPONSE_KEY: (self.formula.response,)}
+        terms: dict[Hashable, Any] = {
+            Piece(i, (None,)): term for i, term in enumerate(self.formula.terms) if term
+        }
+        keyed = {**terms, RESPONSE_KEY: (self.formula.response,)}
         is_plain = all(len(term) == 1 and term[0].kind == "name" for term in keyed.values())
         return {key: term[0].value for key, term in keyed.items()} if is_plain else {}
 

@@ -7,9 +7,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
-import sympy as sp
-
+from exactest.exact.integers import Divide, nearest_double
 from exactest.exact.printing import printable, text
+from exactest.exact.values import ratio
 
 _BATCH = 256
 _SHOWN_ROWS = 20
@@ -41,8 +41,8 @@ class ByRow(Sequence[Any]):
     and `numpy.asarray(rows)` rounds each to a double.
     """
 
-    def __init__(self, parts: Sequence[tuple[int, Callable[[slice], list[Any]]]]) -> None:
-        """Each part is a number of rows, and a function from a slice of them to their values."""
+    def __init__(self, parts: Sequence[tuple[int, Callable[[slice, Divide], list[Any]]]]) -> None:
+        """Each part is a number of rows, and what gives the values on a slice of them."""
         self._parts = parts
         self._starts = [0, *itertools.accumulate(count for count, _ in parts)]
 
@@ -59,12 +59,15 @@ class ByRow(Sequence[Any]):
             return [self[row] for row in rows]
         part = bisect.bisect(self._starts, rows) - 1
         row = rows - self._starts[part]
-        return printable(self._parts[part][1](slice(row, row + 1))[0])
+        return printable(self._parts[part][1](slice(row, row + 1), ratio)[0])
 
     def __iter__(self) -> Iterator[Any]:
+        return map(printable, self._values(ratio))
+
+    def _values(self, divide: Divide) -> Iterator[Any]:
         for count, values in self._parts:
             for start in range(0, count, _BATCH):
-                yield from map(printable, values(slice(start, start + _BATCH)))
+                yield from values(slice(start, start + _BATCH), divide)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | tuple | ByRow):
@@ -76,9 +79,7 @@ class ByRow(Sequence[Any]):
 
         if dtype is not None and np.dtype(dtype) == object:
             return np.array(list(self), dtype=object)
-        return np.array(
-            [v.p / v.q if isinstance(v, sp.Rational) else v for v in self], dtype or float
-        )
+        return np.array(list(self._values(nearest_double)), dtype or float)
 
     def __repr__(self) -> str:
         if len(self) <= _SHOWN_ROWS:

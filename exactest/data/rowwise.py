@@ -21,8 +21,8 @@ from exactest.data.solution import Solution, times
 from exactest.data.sources import Table
 from exactest.data.sums import NO_SUMS, Sums
 from exactest.errors import DataError, UndeterminedError
-from exactest.exact.integers import LinearForm
-from exactest.exact.values import to_expr, to_value
+from exactest.exact.integers import Divide, LinearForm
+from exactest.exact.values import ratio, to_expr, to_value
 
 
 class Rows:
@@ -41,28 +41,24 @@ class Rows:
         self.response, self.weights = columns.get(RESPONSE_KEY, zeros), weights
         self.count, self.data, self._solution = len(data), data, solution
 
-    def fitted(self, rows: slice) -> list[sp.Rational]:
+    def fitted(self, rows: slice, divide: Divide = ratio) -> list[Any]:
         """The values of the fitted function."""
-        return self._fitted.at(_vectors(self.columns, rows))
+        return self._fitted.at(_vectors(self.columns, rows), divide)
 
-    def residuals(self, rows: slice) -> list[sp.Rational]:
+    def residuals(self, rows: slice, divide: Divide = ratio) -> list[Any]:
         """The response less the fitted value."""
-        return self._residual.at(_vectors([*self.columns, self.response], rows))
+        return self._residual.at(_vectors([*self.columns, self.response], rows), divide)
 
-    def spreads(self, rows: slice) -> list[sp.Rational]:
-        """x' inverse(X'WX) x: the variance of a fitted value, in units of the noise's."""
+    def leverages(self, rows: slice, divide: Divide = ratio) -> list[Any]:
+        """w x' inverse(X'WX) x. On new rows w is 1, and this is a fitted value's variance."""
         ratios, unit = self._in_table_units
-        vectors = [
-            [v[i] * ratios[i] for i in self._solution.kept] for v in _vectors(self.columns, rows)
-        ]
-        factor = unit**2 / self._solution.scale
-        return self._solution.inverse.forms(vectors, factor.numerator, factor.denominator)
-
-    def leverages(self, rows: slice) -> list[sp.Rational]:
-        """The diagonal of the hat matrix."""
-        if self.weights is None:
-            return self.spreads(rows)
-        return list(map(times, self.spreads(rows), self.weights[rows].fractions()))
+        kept, factor = self._solution.kept, unit**2 / self._solution.scale
+        vectors = [[v[i] * ratios[i] for i in kept] for v in _vectors(self.columns, rows)]
+        weights = [1] * len(vectors)
+        if self.weights is not None:
+            weights, factor = self.weights[rows].integers().tolist(), factor * self.weights.unit
+        tops = [weight * factor.numerator for weight in weights]
+        return self._solution.inverse.forms(vectors, tops, factor.denominator, divide)
 
     def first_outside_span(self) -> tuple[int, int] | None:
         """A row that breaks a relation by which a column was redundant, and that column."""

@@ -16,7 +16,7 @@ from exactest.data.containers import library_of, to_cells
 from exactest.data.design import ONES, RESPONSE_KEY, Piece
 from exactest.data.factors import check_factor, is_rounded
 from exactest.data.findings import DATES, KIND, TIMES
-from exactest.data.formula import Formula, expand, name
+from exactest.data.formula import Formula, expand, is_category, name
 from exactest.data.matrices import RESPONSE, WEIGHTS, from_matrix
 from exactest.data.names import locate
 from exactest.data.options import Options
@@ -50,6 +50,8 @@ class Sample:
             raise FormulaError("The response names no column. Put one before the ~.")
         # Faults of the formula come first, before any file is opened.
         _check(expand(response, right, ["."]))
+        labels = frozenset(n for node in right.walk() if is_category(node) for n in node.names())
+        options = dataclasses.replace(options, labels=labels)
         mentioned = list(dict.fromkeys([*response.names(), *right.names(), *named]))
         source = open_source(data, mentioned, options)
         others = _others(
@@ -116,8 +118,8 @@ class Sample:
 
     def notes(self) -> Iterator[str]:
         """What a reader of the fit should know about the data."""
-        for factor in self.rounded:
-            yield f"{factor} was rounded to doubles. The fit is exact for those values."
+        for spelled in self.rounded:
+            yield f"{spelled} was rounded to doubles. The fit is exact for those values."
         for kind, unit in _UNITS.items():
             for column in self.tally.findings.columns(KIND, kind):
                 yield f"{'y' if column == RESPONSE else column} is measured in {unit}."

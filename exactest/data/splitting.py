@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
+from typing import Any
+
 import numpy as np
 import polars as pl
 
 from exactest.data.chunk import Cells
 from exactest.data.header import SPACES, WIDE_SPACES
+from exactest.data.places import MOST_PLACES, most_places
 
+_NUMBER = re.compile(rb"[-+]?[0-9]+\.?[0-9]*([eE][-+]?[0-9]+)?")
 _RUNS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t"}
 
 
 def split_regular(
-    text: str, separator: str, width: int, positions: list[int]
+    text: str, separator: str, width: int, positions: list[int], may_parse: Collection[int]
 ) -> list[Cells] | None:
-    """The columns at these positions, or None if the text needs more care."""
+    """The columns at these positions, or None if the text needs more care.
+
+    Those in `may_parse` come as decimals where that is sure to be exact, and the rest as text.
+    """
     if separator in _RUNS:
         if '"' in text:
             return None
@@ -23,14 +32,39 @@ def split_regular(
     # Polars keeps a quote that follows a space.
     if b'"' in data and (_count(data, '"') % 2 or f'{separator} "'.encode() in data):
         return None
-    schema = {str(place): pl.String for place in range(width)}
-    try:
-        frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-    if not _is_regular(frame, data, separator):
+    frame = _with_decimals(data, separator, width, positions, may_parse)
+    if frame is None:
+        frame = _read(data, separator, [pl.String] * width)
+    if frame is None or not _is_regular(frame, data, separator):
         return None
     return [frame.to_series(place) for place in positions]
+
+
+def _with_decimals(
+    data: bytes, separator: str, width: int, positions: list[int], may_parse: Collection[int]
+) -> pl.DataFrame | None:
+    first = data[: data.index(b"\n")].split(separator.encode())
+    numeric = {at for at in may_parse if len(first) == width and _NUMBER.fullmatch(first[at])}
+    # Beside decimal commas, or in the semicolon files that use them, 1.234 may be a thousand.
+    if not numeric or (separator != "," and b"," in data):
+        return None
+    places = most_places(data)
+    if places > MOST_PLACES or (separator, places) == (";", 3):
+        return None
+    kinds = [pl.Decimal(38, places) if at in numeric else pl.String for at in range(width)]
+    frame = _read(data, separator, kinds)
+    if frame is not None and b'"' in data:
+        texts = (frame.to_series(at) for at in positions if at not in numeric)
+        return None if any(cells.str.contains(r"\d,\d").any() for cells in texts) else frame
+    return frame
+
+
+def _read(data: bytes, separator: str, kinds: list[Any]) -> pl.DataFrame | None:
+    schema = {str(place): kind for place, kind in enumerate(kinds)}
+    try:
+        return pl.read_csv(data, has_header=False, separator=separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
 
 
 def _is_regular(frame: pl.DataFrame, data: bytes, separator: str) -> bool:
@@ -38,11 +72,14 @@ def _is_regular(frame: pl.DataFrame, data: bytes, separator: str) -> bool:
     if b'"' in data and len(frame) != _count(data, "\n"):
         return False
     if frame.to_series(-1).null_count():
-        inside = frame.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0)
-        if _count(data, separator) - sum(inside) != len(frame) * (frame.width - 1):
+        texts = (cells for cells in frame if cells.dtype == pl.String)
+        inside = sum(cells.str.count_matches(separator, literal=True).sum() for cells in texts)
+        if _count(data, separator) - inside != len(frame) * (frame.width - 1):
             return False
-    blank = pl.all().fill_null("").str.contains(r"^\s*(:?[-=]{3,}:?)?\s*$")
-    suspects = frame.filter(pl.first().fill_null("").str.contains(r"^[-=:\s]*$"))
+    if any(cells.dtype != pl.String and not cells.null_count() for cells in frame):
+        return True
+    blank = pl.all().cast(pl.String).fill_null("").str.contains(r"^\s*(:?[-=]{3,}:?)?\s*$")
+    suspects = frame.filter(pl.first().cast(pl.String).fill_null("").str.contains(r"^[-=:\s]*$"))
     return not suspects.select(pl.all_horizontal(blank).any()).item()
 
 

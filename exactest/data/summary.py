@@ -159,8 +159,9 @@ class Summary:
         return text(figure.exact()) if self._is_exact and figure.exact else figure.rounded
 
     def _mathematics(self, figure: _Figure) -> str:
-        is_exact = self._is_exact and figure.exact
-        return f"${latex(figure.exact()) if is_exact else decimal_latex(figure.rounded)}$"
+        if self._is_exact and figure.exact:
+            return f"${latex(figure.exact())}$"
+        return f"${decimal_latex(figure.rounded)}$"
 
     def _cells(
         self, words: Callable[[str], str], number: Callable[[_Figure], str]

@@ -16,9 +16,10 @@ from exactest.data.findings import DATES, KIND, NUMBERS, SYMBOL, TEXT, TIMES, Fi
 from exactest.data.notation import Notation, read_numeral
 from exactest.data.numerals import distinct_cells, plain_decimals, read_numerals, wide_integers
 from exactest.data.options import Options
-from exactest.data.values import Level, Levels, Reading, any_of
+from exactest.data.values import Level, Levels, Reading
 from exactest.errors import DataError, LimitError
 
+_PLAIN = "plain values"
 _PADDING = " \t\r\n\0\u00a0\u200b\ufeff\u3000"
 
 
@@ -64,10 +65,13 @@ class TextReader:
         return marks.notation_of(column, self._findings, self._chunk.decimal_comma_likely)
 
     def _decimals(self, cells: pl.Series, spot: Spot) -> Reading:
-        for row in cells.is_not_null().arg_true()[:1]:
-            self._findings.note(spot.column, KIND, NUMBERS, spot.cell(row, cells[row]))
+        if self._findings.get(spot.column, SYMBOL) != _PLAIN and cells.count():
+            first = {"": cells.is_not_null().arg_true()[0]}
+            self._note_numbers(cells, first, Notation(None), spot)
         unit = Fraction(1, 10 ** getattr(cells.dtype, "scale", 0))
-        return Reading(wide_integers(cells.to_physical().fill_null(0), unit), _gaps(cells))
+        integers = cells.to_physical()
+        filled = integers.fill_null(0) if cells.null_count() else integers
+        return Reading(wide_integers(filled, unit), _gaps(cells))
 
     def _cleaned(self, cells: pl.Series) -> pl.Series:
         cells = cells.str.strip_chars(_PADDING)
@@ -119,7 +123,9 @@ class TextReader:
         for symbol, row in symbols.items():
             witness = spot.cell(row, cells[row])
             self._findings.note(spot.column, KIND, NUMBERS, witness)
-            self._findings.note(spot.column, SYMBOL, f"{symbol or 'plain'} values", witness)
+            self._findings.note(
+                spot.column, SYMBOL, f"values in {symbol}" if symbol else _PLAIN, witness
+            )
         if notation.mark:
             marks.note_mark(notation.mark, cells, spot, self._findings)
 
@@ -157,4 +163,4 @@ def _matches(cells: pl.Series, pattern: str) -> np.ndarray:
 
 
 def _gaps(cells: pl.Series) -> np.ndarray | None:
-    return any_of(cells.is_null().to_numpy())
+    return cells.is_null().to_numpy() if cells.null_count() else None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from operator import mul
+from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mat, fmpz_mat
@@ -11,6 +13,12 @@ from flint import fmpq, fmpq_mat, fmpz_mat
 from exactest.exact.values import ratio
 
 Rows = Sequence[Sequence[int]]
+Divide = Callable[[Any, Any], Any]
+
+
+def nearest_double(top: Any, bottom: Any) -> float:
+    """A quotient of integers as a float, with no time spent on lowest terms."""
+    return int(top) / int(bottom)
 
 
 def matrix_product(rows: Rows, others: Rows) -> list[list[int]]:
@@ -24,13 +32,14 @@ def matrix_product(rows: Rows, others: Rows) -> list[list[int]]:
 
 
 class ScaledInverse:
-    """The inverse of an integer matrix, as integers over one denominator.
+    """The inverse of a positive definite integer matrix, as integers over one denominator.
 
     Reducing every entry costs more than inverting, and standard errors need the diagonal only.
     """
 
     def __init__(self, matrix: Rows) -> None:
-        self._top, self._bottom = fmpz_mat(list(matrix)).inv().numer_denom() if matrix else (0, 1)
+        self._matrix, size = list(matrix), range(len(matrix))
+        self._identity = [[int(i == j) for j in size] for i in size]
 
     def entry(self, row: int, column: int, top: int = 1, bottom: int = 1) -> sp.Rational:
         """One entry, times top/bottom.
@@ -38,15 +47,35 @@ class ScaledInverse:
         >>> ScaledInverse([[2, 1], [1, 2]]).entry(0, 1)
         -1/3
         """
-        return ratio(self._top[row, column] * top, self._bottom * bottom)
+        if row == column:
+            return ratio(self._diagonal[0][row] * top, self._diagonal[1] * bottom)
+        return ratio(self._whole[0][row, column] * top, self._whole[1] * bottom)
 
-    def forms(self, vectors: Rows, top: int = 1, bottom: int = 1) -> list[sp.Rational]:
-        """v' inverse v for each vector v, times top/bottom."""
+    def forms(self, vectors: Rows, tops: Sequence[int], bottom: int, divide: Divide) -> list[Any]:
+        """v' inverse v for each vector v, times its own top over `bottom`."""
         if not vectors[0]:
-            return [sp.S.Zero] * len(vectors)
-        left, bottom = fmpz_mat(list(vectors)), self._bottom * bottom
-        pairs = zip((left * self._top).tolist(), left.tolist(), strict=True)
-        return [ratio(sum(map(mul, image, vector)) * top, bottom) for image, vector in pairs]
+            return [divide(0, 1)] * len(vectors)
+        left, bottom = fmpz_mat(list(vectors)), self._whole[1] * bottom
+        triples = zip((left * self._whole[0]).tolist(), left.tolist(), tops, strict=True)
+        return [divide(sum(map(mul, image, v)) * top, bottom) for image, v, top in triples]
+
+    @cached_property
+    def _whole(self) -> tuple[Any, Any]:
+        inverse: Any = fmpq_mat(self._matrix).solve(fmpq_mat(self._identity), algorithm="dixon")
+        return inverse.numer_denom()
+
+    @cached_property
+    def _diagonal(self) -> tuple[list[Any], Any]:
+        """Each step of Gram-Schmidt adds one square to the diagonal of the adjugate so far."""
+        size = len(self._matrix)
+        beside = fmpz_mat([[*a, *b] for a, b in zip(self._matrix, self._identity, strict=True)])
+        diagonal: list[Any] = []
+        minor: Any = 1
+        for step, row in enumerate(beside.fflu()[3].tolist()):
+            pairs = zip([*diagonal, 0], row[size:], strict=False)
+            diagonal = [(entry * row[step] + part**2) // minor for entry, part in pairs]
+            minor = row[step]
+        return diagonal, minor
 
 
 class LinearForm:
@@ -56,6 +85,7 @@ class LinearForm:
         column = fmpq_mat(len(weights), 1, [fmpq(weight.p, weight.q) for weight in weights])
         self._top, self._bottom = column.numer_denom()
 
-    def at(self, vectors: Rows) -> list[sp.Rational]:
+    def at(self, vectors: Rows, divide: Divide) -> list[Any]:
         """The weighted sum of each vector."""
-        return [ratio(top, self._bottom) for top in (fmpz_mat(list(vectors)) * self._top).entries()]
+        tops, bottom = (fmpz_mat(list(vectors)) * self._top).entries(), int(self._bottom)
+        return [divide(top, bottom) for top in tops]

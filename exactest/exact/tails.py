@@ -72,7 +72,7 @@ def _to_digits(compute: Callable[[], arb], digits: int, zero_within: fmpq | int 
             if ball.is_finite() and (ball.is_zero() or ball.rel_accuracy_bits() >= needed):
                 mantissa, exponent = map(int, ball.mid().man_exp())
                 return sp.Float(sp.Float(mantissa, precision=ctx.prec) * _two_to(exponent), digits)
-            if abs(ball) < abs(zero_within) * arb(10) ** (-digits - 1000):
+            if abs(ball) < abs(arb(zero_within)) * arb(10) ** (-digits - 1000):
                 return sp.Float(0, digits)
     raise LimitError(f"{digits} digits of this probability could not be proved. Ask for fewer.")
 

@@ -1,0 +1,76 @@
+import io
+import pickle
+import random
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy as sp
+
+from exactest import (
+    DataError,
+    E,
+    ExactestError,
+    InexactNumberError,
+    P,
+    covariance,
+    empirical,
+    llse,
+    mmse,
+    pmf,
+    regress,
+)
+from tests.data.oracle import exact
+
+DATA = {"x": [0.1, 0.1, 0.3, 0.1 * 3, 2], "y": [1, 3, 2, 6, 4], "note": list("abcde")}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_queries_are_averages_over_the_rows(seed):
+    rng = random.Random(seed)
+    data = {name: rng.choices([0, -1.5, 1e20, Fraction(1, 3), 7], k=12) for name in "abc"}
+    rows = list(zip(*(map(exact, cells) for cells in data.values()), strict=True))
+    a, b, c = empirical(data, "a b c")
+    i, j, k = (rng.randint(0, 4) for _ in range(3))
+    assert exact(E(a**i * b**j * c**k)) == sum(p**i * q**j * r**k for p, q, r in rows) / 12
+    assert exact(E(sp.Max(a, b) * c)) == sum(max(p, q) * r for p, q, r in rows) / 12
+    assert {exact(v): 12 * p for v, p in pmf(a + b).items()} == Counter(p + q for p, q, _ in rows)
+
+
+def test_regression_is_the_llse_under_the_uniform_law():
+    data = dict(zip("yab", np.random.default_rng(0).normal(size=(3, 40_000)), strict=True))
+    y, a, b = empirical(data, "y a b")
+    estimate, fit = llse(y, given=[a, b]), regress("y ~ a + b", data)
+    assert list(estimate.coefficients.values()) == list(fit.coefficients.values())
+    assert 40_000 * estimate.mse == fit.rss
+
+
+def test_calls_on_the_same_data_share_rows():
+    x, y = empirical(DATA, "x y")
+    assert (empirical(dict(DATA), "x"), pickle.loads(pickle.dumps(y))) == (x, y)
+    assert covariance(empirical(DATA, "x"), empirical(DATA, "y")) == covariance(x, y) != 0
+    assert covariance(x, empirical({**DATA, "y": [1, 3, 2, 6, 5]}, "y")) == 0
+    u, v = (empirical(io.StringIO("u,v\n1,2\n3,6\n"), name) for name in "uv")
+    assert mmse(v, given=u).mse == 0
+
+
+def test_calls_that_drop_other_rows_do_not_pass_for_independent():
+    data = {"u": [1, 2, None, 4], "v": [1, 2, 3, 4]}
+    u, v = (empirical(data, name, missing="drop") for name in "uv")
+    assert (E(u), E(v)) == (sp.Rational(7, 3), sp.Rational(5, 2))
+    with pytest.raises(ExactestError, match="one call"):
+        covariance(u, v)
+
+
+def test_a_float_on_which_the_two_rules_differ_is_refused():
+    x = empirical(DATA, "x")
+    assert P(sp.Eq(x, 0.3)) == sp.Rational(1, 5)
+    for query in (lambda: P(sp.Eq(x, 0.1 * 3)), lambda: P(x > 1 / 3), lambda: E(x * (1 - 0.99))):
+        with pytest.raises(InexactNumberError, match="data"):
+            query()
+
+
+def test_text_is_no_variable():
+    with pytest.raises(DataError, match="numbers are needed"):
+        empirical(DATA, "note")
