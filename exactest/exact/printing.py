@@ -63,10 +63,13 @@ class MathPrinter(LatexPrinter):
         return str(printed)
 
     def _as_ordered_terms(self, total: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        """As SymPy orders them, but b - a for -a + b."""
-        terms = list(super()._as_ordered_terms(total, order))
-        first = next((p for p, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
-        return [terms.pop(first), *terms]
+        return positive_first(super()._as_ordered_terms(total, order))
+
+
+def positive_first(terms: list[sp.Expr]) -> list[sp.Expr]:
+    """The terms of a sum, as b - a and not -a + b."""
+    first = next((p for p, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+    return [terms[first], *terms[:first], *terms[first + 1 :]]
 
 
 def text(expr: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -14,10 +13,15 @@ from exactest.engine.steps import Rule
 from exactest.exact.forms import tidy
 from exactest.exact.lookup import Lookup
 from exactest.explain import laws, posteriors
-from exactest.explain.formula import MOST_SHOWN_TERMS, formula, product, scaled, total
-from exactest.explain.judge import plain
+from exactest.explain.formula import (
+    MOST_SHOWN_TERMS,
+    Exact,
+    in_terms_of,
+    product,
+    scaled,
+    total,
+)
 from exactest.explain.linear import linear_form
-from exactest.explain.moments import in_observations
 from exactest.explain.steps import Words, equal, series
 from exactest.explain.styles import ends
 from exactest.model.variable import RandomVariable, is_random, variables_in
@@ -30,16 +34,15 @@ Given = tuple[sp.Expr, ...]
 
 def conditional(
     work: Workings, expr: sp.Expr, given: Given, found: Conditional | None = None
-) -> sp.Expr:
+) -> Exact:
     """The value of E[expr | given], with the work shown. `found` is its record, if there is one."""
     if not given:
-        return work.mean(expr)
+        return Exact(work.mean(expr))
+    record = found or conditional_mean(work.measure, expr, given)
+    value = in_terms_of(tidy(record.formula), record.placeholders, given)
     if work.measure.pins:
         conditional(work.free, expr, (*given, *work.measure.pins))
-        return plain(in_observations(conditional_mean(work.measure, expr, given), given))
-    record = found or conditional_mean(work.measure, expr, given)
-    value = plain(in_observations(record._replace(formula=tidy(record.formula)), given))
-    if work.sheet.depth == 0 or not _is_known(expr, given):
+    elif work.sheet.depth == 0 or not _is_known(expr, given):
         work.derive(work.E(expr, given), value, lambda: _explain(work, expr, given, record, value))
     return value
 
@@ -56,9 +59,7 @@ def _is_apart(work: Workings, expr: sp.Expr, given: Given) -> bool:
     return not work.measure.engine.algebra.mask(expr) & _held(work, given)
 
 
-def _explain(
-    work: Workings, expr: sp.Expr, given: Given, found: Conditional, value: sp.Expr
-) -> None:
+def _explain(work: Workings, expr: sp.Expr, given: Given, found: Conditional, value: Exact) -> None:
     moment = work.E(expr, given)
     if _is_known(expr, given):
         return work.write("A function of the observations is known exactly:", equal(moment, value))
@@ -73,13 +74,14 @@ def _explain(
     slots = dict(zip(given, found.placeholders, strict=True))
     for record in records:
         posteriors.explain(work, record, slots, value if is_told else None)
-    if not work.ends_in(value) or not is_told:
+    is_final_table = work.sheet.depth == 1 and is_told and value.expr.has(Lookup)
+    if not (is_told and work.ends_in(value)) and not (is_final_table and work.sheet.has_result):
         work.write(_closing(found, value, is_told), equal(moment, value))
     return None
 
 
-def _closing(found: Conditional, value: sp.Expr, is_told: bool) -> str:
-    if value.has(Lookup):
+def _closing(found: Conditional, value: Exact, is_told: bool) -> str:
+    if value.expr.has(Lookup):
         return "No short formula fits the table, so g stands for the function that it lists:"
     if is_told:
         return (
@@ -91,7 +93,7 @@ def _closing(found: Conditional, value: sp.Expr, is_told: bool) -> str:
 
 
 def _by_parts(
-    work: Workings, expr: sp.Expr, given: Given, found: Conditional, value: sp.Expr
+    work: Workings, expr: sp.Expr, given: Given, found: Conditional, value: Exact
 ) -> bool:
     """Linearity, with what is known taken out. False if that leaves the question as it is."""
     form = linear_form(expr, opens=lambda part: not _is_known(part, given))
@@ -132,11 +134,11 @@ def _by_parts(
 def known_moment(
     work: Workings, monomial: Monomial, subject: Atom
 ) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-    """A monomial's factors from one draw, its other factors, and the mean of the first given parents."""
+    """A monomial's factors from one draw, the others, and the former's mean given parents."""
     engine = work.measure.engine
     drawn = tuple(factor for factor in monomial if factor[0].source is subject.source)
     rest = tuple(factor for factor in monomial if factor not in drawn)
-    moment = tidy(engine.algebra.total(engine.tower.moment(drawn) or ()))
+    moment = laws.neat(engine.algebra.total(engine.tower.moment(drawn) or ()))
     return engine.algebra.product(drawn), engine.algebra.product(rest), moment
 
 
@@ -151,12 +153,12 @@ def quote(work: Workings, drawn: sp.Expr, value: sp.Expr) -> None:
         is_listed = source.law.is_partial or (
             source.law.normal() and variable.is_Symbol and order == 1
         )
-        words = "From the moments in the model:" if is_listed else "From their joint law:"
+        words = laws.READ_OFF if is_listed else "From their joint law:"
         work.write(words, equal(moment, value))
     return None
 
 
-def _by_tower(work: Workings, expr: sp.Expr, given: Given, value: sp.Expr) -> bool:
+def _by_tower(work: Workings, expr: sp.Expr, given: Given, value: Exact) -> bool:
     """Average over the latest variable by its law. False if the observations prevent that."""
     engine = work.measure.engine
     weight, monomial = engine.algebra.term(expr)
@@ -169,11 +171,11 @@ def _by_tower(work: Workings, expr: sp.Expr, given: Given, value: sp.Expr) -> bo
         work.sheet.done.discard(work.E(expr, given))
         quote(work, drawn, moment)
         return True
-    quote(work.free if work.event is not sp.true else work, drawn, moment)
+    quote(work.unconditioned, drawn, moment)
     inner = work.E(drawn, tuple(dict.fromkeys([*parents, *variables_in(rest), *given])))
     conditional(work, rest * moment, given)
     first = work.E(inner if rest == 1 else product([rest, inner]), given)
     sides = [] if rest == 1 and _is_known(moment, given) else [first, work.E(rest * moment, given)]
     words = "By the tower rule:" if sides else "The other observations tell nothing more:"
-    work.write(words, equal(work.E(expr, given), *sides, formula(value)))
+    work.write(words, equal(work.E(expr, given), *sides, value))
     return True

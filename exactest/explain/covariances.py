@@ -35,11 +35,11 @@ def explain(work: Workings, left: sp.Expr, right: sp.Expr, value: sp.Expr) -> No
     if not (is_plain(forms[0], left) and is_plain(forms[1], right)):
         return _by_bilinearity(work, left, right, forms, value)
     if _is_listed(left, right):
-        return work.write("From the moments in the model:", equal(moment, value))
+        return work.write(laws.READ_OFF, equal(moment, value))
     if left == right and isinstance(left, RandomVariable) and not means.is_counted(work, left):
         first, second = (laws.moment_given_parents([left], [order]) for order in (1, 2))
         if second is not None and left.source.parents:
-            return _by_total_variance(work, left, first, tidy(second - first**2), value)
+            return _by_total_variance(work, left, first, laws.neat(second - first**2), value)
         if second is not None:
             return laws.quote(work, left, None, value)
     return _by_definition(work, left, right, value)
@@ -87,7 +87,9 @@ def _by_bilinearity(
     work: Workings, left: sp.Expr, right: sp.Expr, forms: tuple[Form, Form], value: sp.Expr
 ) -> None:
     sides = [work.cov(left, right)]
-    if any(e.is_Symbol and not is_plain(f, e) for e, f in zip((left, right), forms, strict=True)):
+    if any(
+        work.has_name(e) and not is_plain(f, e) for e, f in zip((left, right), forms, strict=True)
+    ):
         sides.append(work.cov(*map(combined, forms)))
     pairs, has_dropped = _pairs(work, *forms)
     if pairs is None:

@@ -46,9 +46,14 @@ class Formula(ABC):
     def value(self, judge: Judge) -> Any:
         """What it equals: a SymPy expression or matrix."""
 
+    def rank_in(self, style: Style) -> Rank:
+        """The rank of what is written."""
+        return self.rank
+
     def within(self, style: Style, rank: Rank) -> str:
         """As `written`, in brackets if it is looser than `rank`."""
-        own = Rank.PRODUCT if self.rank is Rank.FRACTION and not style.is_flat else self.rank
+        own = self.rank_in(style)
+        own = Rank.PRODUCT if own is Rank.FRACTION and not style.is_flat else own
         written = self.written(style)
         return style.brackets(written) if own < rank or written.startswith("-") else written
 
@@ -76,10 +81,17 @@ class Exact(Formula):
     """A SymPy expression, as SymPy writes it."""
 
     expr: Any
+    observed: tuple[tuple[sp.Dummy, sp.Expr], ...] = ()
+    """What each placeholder stands for. SymPy would multiply (A + B)/2 out, and hide A + B."""
+    is_spelt_out: bool = False
+    """Whether it is written in full, even if it has been given a letter."""
 
-    @property
-    def rank(self) -> Rank:  # type: ignore[override]
-        expr = self.expr
+    def _shown(self, style: Style) -> Any:
+        shown = self.expr if self.is_spelt_out else style.abbreviated(self.expr)
+        return shown.xreplace({slot: style.abbreviated(each) for slot, each in self.observed})
+
+    def rank_in(self, style: Style) -> Rank:
+        expr = self._shown(style)
         if expr.is_Add or isinstance(expr, sp.Piecewise | sp.Mod):
             return Rank.SUM
         if any(map(_divides, sp.Mul.make_args(expr))):
@@ -89,10 +101,20 @@ class Exact(Formula):
         return Rank.POWER if expr.is_Pow or isinstance(expr, sp.exp) else Rank.ATOM
 
     def written(self, style: Style) -> str:
-        return style.exact(self.expr)
+        return style.exact(self._shown(style))
 
     def value(self, judge: Judge) -> Any:
-        return self.expr
+        return self.whole
+
+    @property
+    def whole(self) -> Any:
+        """The expression, with no placeholders."""
+        return self.expr.xreplace(dict(self.observed))
+
+
+def in_terms_of(expr: sp.Expr, slots: Sequence[sp.Dummy], given: Sequence[sp.Expr]) -> Exact:
+    """A function of some observations, from its formula in their placeholders."""
+    return Exact(plain(expr), tuple(zip(slots, given, strict=True)))
 
 
 def _divides(factor: sp.Basic) -> bool:
@@ -282,7 +304,7 @@ def shifted(item: Any, mean: Any) -> Formula:
     return formula(item) + -mean if is_negative else formula(item) - mean
 
 
-def listed(items: Sequence[Any], style: Style, most: int = 5) -> str:
+def listed(items: Sequence[Any], style: Style, most: int = 6) -> str:
     """Some formulas or expressions with commas between, and the middle left out of many."""
     places = ends(len(items), most)
     dots = style.dots.replace("cdots", "dots")

@@ -72,8 +72,10 @@ def _parts(limit: sp.Expr, extreme: Any) -> Sequence[sp.Expr]:
     return () if limit.is_infinite else limit.args if isinstance(limit, extreme) else [limit]
 
 
-def _members(source: Source) -> list[RandomVariable]:
-    return [RandomVariable(name, source, place) for place, name in enumerate(source.names)]
+def _members(source: Source, needed: Sequence[RandomVariable]) -> list[RandomVariable]:
+    """The variables of a draw that its density is written in."""
+    everyone = [RandomVariable(name, source, place) for place, name in enumerate(source.names)]
+    return [each for each in everyone if each in needed or not source.law.discrete]
 
 
 def _unknown(variable: RandomVariable, taken: Iterable[str]) -> sp.Symbol:
@@ -106,13 +108,14 @@ def against_law(expr: sp.Expr, held: Sequence[sp.Expr]) -> Integral | None:
     """
     expr, model = inlined(expr), (expr, *held)
     sources = ancestors(dict.fromkeys(v.source for v in variables_in(expr, *held)))
-    everyone = [variable for source in sources for variable in _members(source)]
+    needed = [*variables_in(expr, *held), *(v for source in sources for v in source.inputs)]
+    everyone = [variable for source in sources for variable in _members(source, needed)]
     hidden = [variable for variable in everyone if variable not in held]
     if not 0 < len(hidden) <= _MOST_UNKNOWNS or not set(held) <= set(everyone):
         return None
     taken = Names(model).symbols
     rule = {variable: _unknown(variable, taken) for variable in hidden}
-    laws = [_law(s).joint_density({v.component: v for v in _members(s)}) for s in sources]
+    laws = [_law(s).joint_density({v.component: v for v in _members(s, needed)}) for s in sources]
     if None in laws:
         return None
     events = [f.args[0] for f in sp.Mul.make_args(expr) if isinstance(f, Indicator)]
@@ -123,7 +126,7 @@ def against_law(expr: sp.Expr, held: Sequence[sp.Expr]) -> Integral | None:
     limits, left = _limits(hidden, conditions)
     # What is left about the held variables alone is their support, where they always are.
     left = [c for c in left if not (held and is_random(c) and set(variables_in(c)) <= set(held))]
-    factors = [rest, *(density for density, _ in laws), *map(Indicator, left)]
+    factors = [rest, *(_on_support(density) for density, _ in laws), *map(Indicator, left)]
     return Integral(
         tuple(factor.xreplace(rule) for factor in factors if factor != 1) or (sp.S.One,),
         tuple(sp.Tuple(*each).xreplace(rule).args for each in limits),
@@ -144,24 +147,25 @@ def _limits(
         )
         lows, highs = _tightest(lows, 1), _tightest(highs, -1)
         conditions = [condition for condition, bound in bounds.items() if bound is None]
+        fits = (low <= high for low in lows for high in highs)
+        # A sum is empty where its limits cross, but an integral would turn negative.
         conditions += [
-            c for a in lows for b in highs if (c := a <= b) is not sp.true and not _is_given(c)
+            c for c in fits if not _is_given(c) and (is_random(c) or not is_whole(variable))
         ]
         limits.insert(0, (variable, sp.Max(*lows), sp.Min(*highs)))
     return limits, [condition for condition in conditions if condition is not sp.true]
 
 
 def _is_given(condition: Boolean) -> bool:
-    return (
-        is_random(condition)
-        and all(map(_has_fixed_range, variables_in(condition)))
-        and is_sure(condition)
-    )
+    return condition is sp.true or (is_random(condition) and is_sure(condition))
 
 
-def _has_fixed_range(variable: RandomVariable) -> bool:
-    law = variable.source.law
-    return hasattr(law, "support") and not is_random(sp.Tuple(*law.support()))
+def _on_support(expr: sp.Expr) -> sp.Expr:
+    """An expression simplified by what its variables' supports imply, as Max(N, 1) may be."""
+    if not expr.has(sp.Max):
+        return expr
+    rule = stand_ins(expr)
+    return expr.xreplace(rule).xreplace({dummy: variable for variable, dummy in rule.items()})
 
 
 def _tightest(bounds: list[sp.Expr], sign: int) -> list[sp.Expr]:

@@ -8,20 +8,22 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactest.engine import bayes
+from exactest.engine.conditional import conditional_mean
 from exactest.engine.measure import Measure
-from exactest.engine.pinned import measure_given
 from exactest.engine.parameters import Parameters
-from exactest.engine.ranges import is_integer_valued
+from exactest.engine.pinned import measure_given
+from exactest.engine.posterior import Conditional, Route
+from exactest.engine.ranges import stand_in
 from exactest.errors import NoClosedFormError, UndecidableError
 from exactest.exact.calculus.cases import cases
-from exactest.exact.calculus.regions import Coordinate
+from exactest.exact.calculus.pieces import finished, is_always_zero
 from exactest.exact.calculus.simplification import simplified
-from exactest.exact.values import is_undefined
-from exactest.exact.zero import is_zero
-from exactest.exact.calculus.pieces import is_always_zero
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator, Provided
 from exactest.exact.lookup import Lookup
+from exactest.exact.values import is_undefined
+from exactest.exact.zero import is_zero
 from exactest.model.variable import is_random, variables_in
 
 
@@ -33,6 +35,7 @@ class Judge:
         self.values: dict[Any, Any] = {}
         """The value of each formula that is costly to evaluate."""
         self._measures: dict[Boolean, Measure] = {}
+        self._posteriors: dict[tuple[Measure, tuple[sp.Expr, ...]], Conditional] = {}
 
     def measure(self, event: Boolean, exprs: Sequence[sp.Expr]) -> Measure:
         """The measure given an event, ready for queries on some expressions."""
@@ -40,6 +43,23 @@ class Judge:
             self._measures[event] = measure_given(event)
         self._measures[event].admit(exprs, real=False)
         return self._measures[event]
+
+    def mean(self, measure: Measure, expr: sp.Expr, given: tuple[sp.Expr, ...]) -> sp.Expr:
+        """E[expr | given]."""
+        if given:
+            found = conditional_mean(measure, expr, given)
+            if found.route is Route.BAYES:
+                self._posteriors[measure, given] = found
+            return in_observations(found, given)
+        try:
+            return finished(measure.mean(expr))
+        except NoClosedFormError:
+            # The density of some observations, once found, may reach what the joint law does not.
+            for (other, observed), found in self._posteriors.items():
+                inner = conditional_mean(measure, expr, observed) if other is measure else None
+                if inner and (mean := bayes.mean_over_observed(found, inner.formula)) is not None:
+                    return finished(mean)
+            raise
 
     def agree(self, left: Any, right: Any) -> bool:
         """Whether two scalars, or two matrices, are equal."""
@@ -50,6 +70,11 @@ class Judge:
             return vanishes(self.measure(self.event, []), difference)
         is_alike = left.is_Matrix and right.is_Matrix and left.shape == right.shape
         return is_alike and all(map(self.agree, left, right))
+
+
+def in_observations(found: Conditional, given: Sequence[sp.Expr]) -> sp.Expr:
+    """A conditional mean as a random variable."""
+    return found.formula.xreplace(dict(zip(found.placeholders, given, strict=True)))
 
 
 def plain(value: Any) -> Any:
@@ -78,11 +103,8 @@ def vanishes(measure: Measure, difference: sp.Expr) -> bool:
 
 
 def stand_ins(expr: sp.Expr) -> dict[sp.Expr, sp.Symbol]:
-    """A plain symbol for each random variable, which is whole if the variable is."""
-    return {
-        v: sp.Dummy(v.name, integer=True) if is_integer_valued(v) else Coordinate(v.name, real=True)
-        for v in variables_in(expr)
-    }
+    """A plain symbol for each random variable, with what is known of its values."""
+    return {variable: stand_in(variable) for variable in variables_in(expr)}
 
 
 def _is_zero_by_cases(measure: Measure, difference: sp.Expr) -> bool:

@@ -18,6 +18,7 @@ from exactest.model.built import IidSumLaw
 from exactest.model.finite import TableLaw
 from exactest.model.law import JointLaw
 from exactest.model.moments import MomentsLaw, RawMomentsLaw
+from exactest.model.normal import NormalLaw
 from exactest.model.variable import RandomVariable
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ _LETTERS = {
 }
 # Books differ on what these arguments mean.
 _ROLES = {"Normal": ("", "variance "), "Exponential": ("rate ",), "Gamma": ("shape ", "rate ")}
+READ_OFF = "From the model:"
 _ORDINALS = {1: "mean", 2: "second moment", 3: "third moment", 4: "fourth moment"}
 
 
@@ -103,6 +105,7 @@ def quote(work: Workings, variable: RandomVariable, order: int | None, value: sp
     kind = "variance" if order is None else _ORDINALS.get(order, f"moment of order {order}")
     reason, filled_in = _formula_for(source.law, order, kind)
     lead = Words("Given {}, the law of {} is known.", series(parents), variable)
+    reason = Words("From that law:") if parents and reason.parts == [READ_OFF] else reason
     work.write(lead + reason if parents else reason, equal(moment, *filled_in, value))
 
 
@@ -110,8 +113,10 @@ def _formula_for(law: JointLaw, order: int | None, kind: str) -> tuple[Words, li
     if isinstance(law, MomentsLaw) and order == 2 and len(law.mean) == 1:
         square = formula(law.cov[0][0]) + formula(law.mean[0]) ** 2
         return Words("A second moment is the variance plus the square of the mean:"), [square]
-    if isinstance(law, MomentsLaw | RawMomentsLaw):
-        return Words("From the moments in the model:"), []
+    if isinstance(law, MomentsLaw | RawMomentsLaw) or (
+        isinstance(law, NormalLaw) and order in (1, None)
+    ):
+        return Words(READ_OFF), []
     if isinstance(law, IidSumLaw):
         return _for_sum(law, order)
     if isinstance(law, TableLaw) and order is not None and len(law.rows[0]) == 1:
@@ -126,8 +131,11 @@ def _formula_for(law: JointLaw, order: int | None, kind: str) -> tuple[Words, li
     symbols = {field: sp.Symbol(letter, positive=True) for field, letter in letters.items()}
     generic = replace(law, **symbols)
     pattern = tidy(_moment(generic, order))
+    pattern = sp.factor_terms(pattern, clear=True) if pattern.is_Add else pattern
     rule = {symbol: getattr(law, field) for field, symbol in symbols.items()}
-    return Words("The {} of {} is {}:", kind, Notation(generic), pattern), [filled(pattern, rule)]
+    words = Words("The {} of {} is {}:", kind, Notation(generic), pattern)
+    is_renaming = all(value.is_Symbol for value in rule.values())
+    return words, [] if is_renaming else [filled(pattern, rule)]
 
 
 def _moment(law: JointLaw, order: int | None) -> Any:
@@ -169,4 +177,14 @@ def moment_given_parents(variables: Sequence[RandomVariable], powers: Sequence[i
     """The mean of a product of powers of one draw, given its parents; None if the law has none."""
     orders = {variable.component: power for variable, power in zip(variables, powers, strict=True)}
     moment = variables[0].source.law.joint_moment(orders)
-    return None if moment is None else tidy(sp.sympify(moment))
+    return None if moment is None else neat(sp.sympify(moment))
+
+
+def neat(expr: sp.Expr) -> sp.Expr:
+    """As `tidy`, but Q*(1 - Q) for -Q*(Q - 1): a random parameter is often a probability."""
+    found = tidy(expr)
+    factors = sp.Mul.make_args(found)
+    turned = next((f for f in factors if f.is_Add and f.as_coeff_Add()[0] < 0), None)
+    if turned is None or not (found.is_Mul and found.could_extract_minus_sign()):
+        return found
+    return sp.Mul(-1, -turned, *(factor for factor in factors if factor is not turned))

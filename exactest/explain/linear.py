@@ -8,7 +8,7 @@ import sympy as sp
 
 from exactest.errors import LimitError
 from exactest.exact.forms import tidy
-from exactest.explain.formula import Formula, weighted
+from exactest.explain.formula import Exact, Formula, weighted
 from exactest.explain.styles import in_natural_order
 from exactest.model.built import definition
 from exactest.model.variable import is_random, variables_in
@@ -35,7 +35,8 @@ def linear_form(expr: sp.Expr, opens: Callable[[sp.Expr], bool] = lambda _: True
             return {part: weight for part in order if (weight := tidy(found[part])) != 0}
         # The latest first, so that paths which meet again are merged before they are opened.
         whole = max(pending, key=_depth) if len(pending) > 1 else next(iter(pending))
-        scale = pending.pop(whole)
+        if (scale := tidy(pending.pop(whole))) == 0:
+            continue
         inside = definition(whole) if opens(whole) else None
         for weight, part in map(split, sp.Add.make_args(whole if inside is None else inside)):
             is_open = (part.is_Add or definition(part) is not None) and opens(part)
@@ -55,4 +56,7 @@ def is_plain(form: Form, expr: sp.Expr) -> bool:
 
 def combined(form: Form, items: Mapping[sp.Expr, object] | None = None) -> Formula:
     """A linear combination, with each part replaced by its item if it has one."""
-    return weighted(list(form.values()), [(items or {}).get(part, part) for part in form])
+    shown = [
+        items[p] if items and p in items else Exact(p, is_spelt_out=p is not sp.S.One) for p in form
+    ]
+    return weighted(list(form.values()), shown)

@@ -9,7 +9,7 @@ import sympy as sp
 
 from exactest.engine.algebra import Kind, Monomial
 from exactest.engine.steps import Rule, Step
-from exactest.exact.forms import tidy
+from exactest.exact.forms import length, tidy
 from exactest.exact.functions import Indicator
 from exactest.explain import conditionals, integrals, laws, tables
 from exactest.explain.formula import MOST_SHOWN_TERMS, Formula, formula, product
@@ -42,10 +42,10 @@ def explain(work: Workings, expr: sp.Expr, value: sp.Expr) -> None:
 
 def _route(work: Workings, expr: sp.Expr, value: sp.Expr) -> Route | None:
     if work.event is not sp.true:
-        return _given_event(work, expr)
+        return _at_pins(work, expr) if work.measure.pins else _given_event(work, expr)
     form = linear_form(expr)
     if not is_plain(form, expr):
-        sides = [work.E(combined(form))] if expr.is_Symbol else []
+        sides = [work.E(combined(form))] if work.has_name(expr) else []
         clause = "by its definition and linearity" if expr.is_Symbol else "by linearity"
         return Route(Words(clause), sides + _term_by_term(work, form))
     engine = work.measure.engine
@@ -63,26 +63,24 @@ def _term_by_term(work: Workings, form: Form) -> list[Formula]:
     return [combined(form, {part: work.E(part) for part in parts}), combined(form, values)]
 
 
+def _at_pins(work: Workings, expr: sp.Expr) -> Route:
+    pins = work.measure.pins
+    found = conditionals.conditional(work.free, expr, tuple(pins))
+    filled = laws.filled(found.expr, {slot: pins[observed] for slot, observed in found.observed})
+    return Route(Words("at the observed value"), [filled])
+
+
 def _given_event(work: Workings, expr: sp.Expr) -> Route:
-    measure, free = work.measure, work.free
-    if measure.pins:
-        found = conditionals.conditional(free, expr, tuple(measure.pins))
-        at_values = laws.filled(found, measure.pins) if found.is_rational_function() else None
-        is_plain_pin = all(pin.is_Symbol for pin in measure.pins)
-        return Route(
-            Words("at the observed value"), [at_values] if at_values and is_plain_pin else []
-        )
-    algebra = measure.engine.algebra
-    evidence = measure.evidence_on(algebra.mask(expr))
+    free, algebra = work.free, work.measure.engine.algebra
+    evidence = work.measure.evidence_on(algebra.mask(expr))
     if not evidence:
         free.mean(expr)
-        return Route(
-            Words("the event is independent of {}, and changes nothing", expr), [free.E(expr)]
-        )
+        clause = Words("the event is independent of {}, and changes nothing", expr)
+        return Route(clause, [free.E(expr)])
     inside = algebra.product(evidence)
-    values = formula(free.mean(inside)), formula(free.mean(expr * inside))
+    bottom, top = formula(free.mean(inside)), formula(free.mean(expr * inside))
     clause = Words("given an event, a mean is taken over the event and divided by its probability")
-    return Route(clause, [free.E(expr * inside) / free.E(inside), values[1] / values[0]])
+    return Route(clause, [free.E(expr * inside) / free.E(inside), top / bottom])
 
 
 def _by_independence(work: Workings, expr: sp.Expr, record: Step) -> Route:
@@ -158,12 +156,22 @@ def _continued(work: Workings, route: Route, reduced: sp.Expr) -> Route:
     if not is_random(reduced):
         return route
     sides = [*route.sides, work.E(reduced)]
-    form = linear_form(reduced, opens=lambda part: part.is_Add)
-    parts = [part for part in form if part is not sp.S.One]
-    is_polynomial = all(part.is_polynomial(*variables_in(part)) for part in parts)
+    is_polynomial = reduced.is_polynomial(*variables_in(reduced))
     if not is_polynomial and is_counted(work, reduced) and (found := tables.summed(work, reduced)):
         return Route(Words("{}, and then {}", route.clause, found[0]), [*sides, found[1]])
-    return Route(route.clause, sides + _term_by_term(work, form))
+    opened = _multiplied_out(reduced) if is_polynomial else reduced
+    form = linear_form(opened, opens=lambda part: part.is_Add)
+    # With nothing before it, the expression that was multiplied out would only be said twice.
+    is_repeated = not route.sides and len(form) > 1
+    return Route(route.clause, sides[: len(sides) - is_repeated] + _term_by_term(work, form))
+
+
+def _multiplied_out(polynomial: sp.Expr) -> sp.Expr:
+    """A small polynomial as a sum of monomials; a large one is left for the next steps."""
+    is_small = length(polynomial) <= 24 and all(
+        p.exp.is_Integer and p.exp <= 4 for p in polynomial.atoms(sp.Pow)
+    )
+    return sp.expand(polynomial) if is_small and len(variables_in(polynomial)) <= 3 else polynomial
 
 
 def _by_table(work: Workings, expr: sp.Expr, record: Step) -> Route:

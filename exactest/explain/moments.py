@@ -10,17 +10,15 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.engine.conditional import conditional_mean
 from exactest.engine.measure import Measure
 from exactest.engine.modes import conditional_mode
-from exactest.engine.posterior import Conditional
 from exactest.exact.calculus.pieces import finished
 from exactest.exact.functions import Indicator
 from exactest.exact.projection import project
 from exactest.exact.radicals import root
 from exactest.exact.values import to_expr
 from exactest.explain.formula import Exact, Formula, Rank, listed
-from exactest.explain.judge import Judge, plain
+from exactest.explain.judge import Judge, in_observations, plain
 from exactest.explain.matrices import Grid
 from exactest.explain.styles import Style
 
@@ -41,8 +39,8 @@ class Moment(Formula):
             else each.written(style)
             for each in self.operands
         ]
-        conditions = [*self.given, *_conjuncts(self.event)]
-        bar = style.given + listed(conditions, style) if conditions else ""
+        conditions = [listed(part, style) for part in (self.given, _conjuncts(self.event)) if part]
+        bar = style.given + "; ".join(conditions) if conditions else ""
         return (", ".join(parts) if shown is None else listed(shown, style)) + bar
 
     def value(self, judge: Judge) -> Any:
@@ -51,20 +49,14 @@ class Moment(Formula):
             columns = [list(each) if each.is_Matrix else [each] for each in operands]
             entries = (_guarded(entry) for column in columns for entry in column)
             measure = judge.measure(self.event, [*entries, *self.given])
-            rows = [[plain(entry) for entry in row] for row in self.rows(measure, *columns)]
+            rows = [[plain(entry) for entry in row] for row in self.rows(judge, measure, *columns)]
             is_scalar = len(rows) == len(rows[0]) == 1
             judge.values[self] = rows[0][0] if is_scalar else sp.ImmutableMatrix(rows)
         return judge.values[self]
 
     @abstractmethod
-    def rows(self, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
+    def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
         """The value as a matrix, from the entries of each operand."""
-
-    def mean(self, measure: Measure, expr: sp.Expr) -> sp.Expr:
-        """The mean of an expression, given the observations."""
-        if not self.given:
-            return finished(measure.mean(expr))
-        return in_observations(conditional_mean(measure, expr, self.given), self.given)
 
 
 def _guarded(entry: sp.Expr) -> sp.Expr:
@@ -84,11 +76,6 @@ def _conjuncts(event: Boolean) -> list[Boolean]:
     return [] if event is sp.true else sorted(sp.And.make_args(event), key=sp.default_sort_key)
 
 
-def in_observations(found: Conditional, given: Sequence[sp.Expr]) -> sp.Expr:
-    """A conditional mean as a random variable."""
-    return found.formula.xreplace(dict(zip(found.placeholders, given, strict=True)))
-
-
 class Mean(Moment):
     """E[X], or P(A) if X is the indicator of A."""
 
@@ -104,8 +91,8 @@ class Mean(Moment):
         means = super().value(judge)
         return means.reshape(*self.operands[0].value(judge).shape) if means.is_Matrix else means
 
-    def rows(self, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
-        return [[self.mean(measure, entry)] for entry in columns[0]]
+    def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
+        return [[judge.mean(measure, entry, self.given)] for entry in columns[0]]
 
 
 class Covariance(Moment):
@@ -114,14 +101,14 @@ class Covariance(Moment):
     def written(self, style: Style) -> str:
         return style.function("cov" if len(self.operands) > 1 else "var", self.inside(style))
 
-    def rows(self, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
-        return [[self._entry(measure, a, b) for b in columns[-1]] for a in columns[0]]
+    def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
+        return [[self._entry(judge, measure, a, b) for b in columns[-1]] for a in columns[0]]
 
-    def _entry(self, measure: Measure, left: sp.Expr, right: sp.Expr) -> sp.Expr:
+    def _entry(self, judge: Judge, measure: Measure, left: sp.Expr, right: sp.Expr) -> sp.Expr:
         if not self.given:
             return finished(measure.covariance(left, right))
-        means = self.mean(measure, left) * self.mean(measure, right)
-        return self.mean(measure, left * right) - means
+        a, b, both = (judge.mean(measure, e, self.given) for e in (left, right, left * right))
+        return both - a * b
 
 
 class Inner(Moment):
@@ -136,7 +123,7 @@ class Inner(Moment):
             return style.brackets(listed(self.operands, style), "<>")
         return style.power(style.brackets(self.operands[0].written(style), "||"), "2")
 
-    def rows(self, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
+    def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
         return [[finished(sp.Add(*map(measure.inner, columns[0], columns[-1])))]]
 
 
@@ -164,7 +151,7 @@ class Projected(Moment):
     def written(self, style: Style) -> str:
         return style.operator(self.symbol, self.inside(style))
 
-    def rows(self, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
+    def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
         # With 1 as a term and raw moments, this is not the route that found the estimate.
         terms = [sp.S.One] * (self.symbol != "proj")
         terms += self.given if self.terms is None else self.terms
@@ -179,7 +166,7 @@ class Mode(Moment):
     def written(self, style: Style) -> str:
         return style.operator("MAP", self.inside(style))
 
-    def rows(self, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
+    def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
         found = conditional_mode(measure, columns[0], self.given)
         return [[in_observations(each, self.given)] for each in found]
 

@@ -11,30 +11,31 @@ from exactest.engine.bayes import BayesRecord
 from exactest.engine.gaussian import GaussianPosterior
 from exactest.engine.nodes import Key
 from exactest.engine.posterior import PosteriorTable
+from exactest.engine.ranges import is_integer_valued
 from exactest.errors import ExactestError
 from exactest.exact.functions import Indicator
 from exactest.exact.values import to_expr
 from exactest.explain import integrals, tables
-from exactest.explain.formula import Formula, formula, product, total
+from exactest.explain.formula import Exact, Formula, Named, formula, product, total
 from exactest.explain.judge import Judge
-from exactest.explain.matrices import MOST_SHOWN_ROWS, Transposed, column, grid, over, picked
+from exactest.explain.matrices import MOST_SHOWN_ROWS, Grid, Transposed, column, grid, over
 from exactest.explain.moments import Mean, taking
 from exactest.explain.steps import Tabular, Words, equal, series
-from exactest.explain.styles import ends
 from exactest.model.variable import is_random
 
 if TYPE_CHECKING:
     from exactest.explain.workings import Workings
 
 Slots = Mapping[sp.Expr, sp.Dummy]
+Rule = tuple[tuple[sp.Dummy, sp.Expr], ...]
 
 
-def explain(work: Workings, record: Any, slots: Slots, value: sp.Expr | None) -> None:
+def explain(work: Workings, record: Any, slots: Slots, value: Formula | None) -> None:
     """Write the steps of one record, ending in `value` if that is known to be its result.
 
     `slots` has the placeholder of each observation.
     """
-    rule = {slot: observed for observed, slot in slots.items()}
+    rule = tuple((slot, observed) for observed, slot in slots.items())
     if isinstance(record, PosteriorTable):
         _by_table(work, record)
     elif isinstance(record, GaussianPosterior):
@@ -60,7 +61,7 @@ def _by_table(work: Workings, record: PosteriorTable) -> None:
             equal(_at(work, record, key), mean),
         )
 
-    rows = tuple(None if p is None else row(keys[p]) for p in ends(len(keys), tables.MOST_ROWS))
+    rows = tuple(None if p is None else row(keys[p]) for p in tables.shown_rows(len(keys)))
     words = Words(
         "For each value of {}, the sum of {} times probability over the outcomes that give it is "
         "divided by the probability of that value:",
@@ -88,7 +89,7 @@ def _one_row_in_full(work: Workings, record: PosteriorTable, key: Key) -> None:
         return  # The two tables spell an irrational value differently.
     top = total(product([to_expr(value), mass]) for value, mass in masses.items())
     words = Words(
-        "Given an observed value, each value of {} is weighted by its joint probability. For example:",
+        "Each value of {} is weighted by its joint probability with what was seen. For example:",
         record.hidden,
     )
     work.write(
@@ -96,79 +97,60 @@ def _one_row_in_full(work: Workings, record: PosteriorTable, key: Key) -> None:
     )
 
 
-def _by_regression(
-    work: Workings, record: GaussianPosterior, rule: Mapping[sp.Dummy, sp.Expr]
-) -> None:
-    kept, unknowns = record.projection.kept, record.unknowns
-    observed = [record.observed[place] for place in kept]
-    given, size = tuple(record.observed), len(observed)
-    means = [work.value(mean).xreplace(rule) for mean in record.means]
+def _by_regression(work: Workings, record: GaussianPosterior, rule: Rule) -> None:
+    kept, unknowns, given = record.projection.kept, record.unknowns, tuple(record.observed)
+    observed, size = [given[place] for place in kept], len(kept)
+    target, means = column(unknowns), column(Exact(mean, rule) for mean in record.means)
     words = Words(
         "{} are jointly Gaussian, so the conditional mean is the best linear estimate:",
         series([*unknowns, *given]),
     )
-    target, seen = column(unknowns), column(observed)
     if not observed:
-        return work.write(words, equal(work.E(target, given), column(means)))
-    centres = [
-        column(work.mean(e, size < MOST_SHOWN_ROWS) for e in group)
-        for group in (unknowns, observed)
-    ]
-    for left in [*observed, *unknowns] if size < MOST_SHOWN_ROWS else ():
-        for right in observed:
-            work.covariance(left, right)
-    gram = grid([map(work.value, row) for row in picked(record.projection.gram, kept, kept)])
-    cross = grid(
-        [
-            map(work.value, row)
-            for row in picked(record.projection.cross, range(len(unknowns)), kept)
-        ]
-    )
-    general = work.E(target) + over(work.cov(target, seen), work.var(seen), size) * (
-        seen - work.E(seen)
-    )
-    filled = centres[0] + over(cross, gram, size) * (seen - centres[1])
-    work.write(words, equal(work.E(target, given), general, filled, column(means)))
+        return work.write(words, equal(work.E(target, given), means))
+
+    def covariances(lefts: Sequence[sp.Expr], rights: Sequence[sp.Expr]) -> Formula:
+        return grid([work.covariance(a, b, size < MOST_SHOWN_ROWS) for b in rights] for a in lefts)
+
+    def centre(exprs: Sequence[sp.Expr]) -> Formula:
+        return column(work.mean(each, size < MOST_SHOWN_ROWS) for each in exprs)
+
+    seen, cross = column(observed), covariances(unknowns, observed)
+    gain = over(cross, covariances(observed, observed), size)
+    slope = over(work.cov(target, seen), work.var(seen), size)
+    general = work.E(target) + slope * (seen - work.E(seen))
+    filled = centre(unknowns) + gain * (seen - centre(observed))
+    work.write(words, equal(work.E(target, given), general, filled, means))
     if record.cov is not None:
-        prior = grid([[work.covariance(a, b) for b in unknowns] for a in unknowns])
-        left_over = prior - over(cross, gram, size) * Transposed(cross)
-        words = Words(
-            "What is left is Gaussian and independent of the observations, which fixes the mean of {}:",
-            record.hidden,
+        left = covariances(unknowns, unknowns) - gain * (
+            Transposed(cross) if isinstance(cross, Grid) else cross
         )
-        work.write(words, equal(work.var(target, given), left_over, grid(record.cov)))
+        words = Words("Given the observations, the law is Gaussian with that mean, and with:")
+        work.write(words, equal(work.var(target, given), left, grid(record.cov)))
     return None
 
 
-def _by_bayes(
-    work: Workings, record: BayesRecord, rule: Mapping[sp.Dummy, sp.Expr], value: sp.Expr | None
-) -> None:
+def _by_bayes(work: Workings, record: BayesRecord, rule: Rule, value: Formula | None) -> None:
     hidden, observed = record.hidden, tuple(record.observed)
     if record.has_point_masses:
-        words = "Bayes' rule is applied apart to the values of {} that have positive probability, and to the rest."
+        words = "Bayes' rule takes the values of {} with positive probability apart from the rest."
         return work.write(Words(words, series(observed)))
-    density, top = (part.xreplace(rule) for part in (record.density, record.numerator))
-    below, above = (_checked(work, expr, observed) for expr in (sp.S.One, hidden))
-    if below is None or above is None:
-        words = (
-            "Eliminating the unobserved variables gives the law of {}, and the same weighted by {}:"
-        )
-        work.write(Words(words, series(observed), hidden), equal(density), equal(top))
-    else:
-        noun = "probability" if all(integrals.is_whole(each) for each in observed) else "density"
-        lead = Words(
-            "{} the joint law over {} gives the {} of what was observed",
-            below.verb,
-            series(below.variables),
-            noun,
-        )
-        work.write(lead.as_sentence(), equal(below, density))
-        work.write(Words("The same, weighted by {}:", hidden), equal(above, top))
-    work.write(
-        "By Bayes' rule, the conditional mean is their ratio:",
-        equal(work.E(hidden, observed), formula(top) / density, *[value] * (value is not None)),
+    bottom = Named(work.letter("D", "B"), Exact(record.density, rule))
+    top = Named(work.letter("N", "A"), Exact(record.numerator, rule))
+    found = [_checked(work, expr, observed) for expr in (sp.S.One, hidden)]
+    below, above = ([each] if None not in found else [] for each in found)
+    noun = "probability" if all(map(is_integer_valued, observed)) else "density"
+    verb = found[0].verb if below and found[0] else "integrating and summing"
+    lead = Words(
+        "{} the joint law over what is not observed gives the {} of {}",
+        verb,
+        noun,
+        series(observed),
     )
-    return None
+    work.write(lead.as_sentence(), equal(bottom, *below, bottom.meaning))
+    work.write(Words("The same, weighted by {}:", hidden), equal(top, *above, top.meaning))
+    ratio = value or top.meaning / bottom.meaning
+    line = equal(work.E(hidden, observed), top / bottom, ratio)
+    return work.write("By Bayes' rule, the conditional mean is their ratio:", line)
 
 
 def _checked(

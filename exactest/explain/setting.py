@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy as sp
 
+from exactest.exact.forms import length
 from exactest.explain import integrals, tables
+from exactest.explain.formula import Exact, Named
 from exactest.explain.laws import Notation, described
 from exactest.explain.matrices import column, grid
 from exactest.explain.steps import Tabular, Words, equal, series
 from exactest.explain.styles import ends
 from exactest.explain.workings import Workings
-from exactest.model.built import DefinedLaw, IidSumLaw
+from exactest.model.built import DefinedLaw, IidSumLaw, definition
 from exactest.model.density import DensityLaw
 from exactest.model.finite import TableLaw
 from exactest.model.moments import MomentsLaw, RawMomentsLaw
@@ -31,26 +34,59 @@ def state_model(work: Workings, exprs: Sequence[sp.Basic]) -> None:
     written = variables_in(*exprs, work.event)
     sources = ancestors(dict.fromkeys(variable.source for variable in written))
     groups = _groups(sources, [*written, *(v for source in sources for v in source.inputs)])
-    plain = work
-    while plain.event is not sp.true:
-        plain = plain.free
-    drawn = [source for source in sources if not isinstance(source.law, DefinedLaw)]
-    for place in ends(len(groups), _MOST_LAWS) if len(groups) > _MOST_LAWS else range(len(groups)):
+    drawn = [group for group in groups if definition(group[0]) is None]
+    for place in ends(len(drawn), _MOST_LAWS):
         if place is None:
-            work.write(
-                f"The model goes on for {len(groups) - 4:,} more lines, and ends as follows."
-            )
+            work.write(f"After {len(drawn) - 4:,} further laws, the model ends as follows.")
         else:
-            _state(plain, groups[place])
-    if sum(not source.parents for source in drawn) > 1 or len(drawn) > 2:
-        rest = " given the variables in their laws" if any(s.parents for s in drawn) else ""
-        work.write(f"Separate draws are independent{rest}.")
+            _state(work.unconditioned, drawn[place])
+    _state_independence(work, [variable for group in drawn for variable in group])
+    defined = [variable for variable, *_ in groups if definition(variable) is not None]
+    _state_names(work, "By definition,", [(name, definition(name)) for name in defined])
     if work.event is not sp.true:
         work.write(Words("Everything is conditioned on the event {}.", work.event))
 
 
+def _state_independence(work: Workings, variables: Group) -> None:
+    sources = {variable.source for variable in variables}
+    if not any(source.parents for source in sources):
+        if len(sources) == len(variables) > 1:
+            work.write(Words("{} are independent.", series(variables)))
+        elif len(sources) > 1:
+            work.write("Variables from separate laws are independent.")
+    elif len(sources) > 2:
+        work.write("Apart from the dependence that the laws show, the variables are independent.")
+
+
+def _state_names(work: Workings, words: str, pairs: Sequence[tuple[sp.Expr, Any]]) -> None:
+    for place in ends(len(pairs), _MOST_LAWS):
+        if place is None:
+            words = f"and, after {len(pairs) - 4:,} more,"
+        else:
+            name, meaning = pairs[place]
+            work.write(words, equal(name, Exact(meaning, is_spelt_out=True)))
+
+
+def abbreviate(work: Workings, targets: Sequence[sp.Expr], observations: Sequence[sp.Expr]) -> None:
+    """Give a letter to each long target and observation, as a person would before starting."""
+    letters: dict[sp.Expr, sp.Symbol] = {}
+    for exprs, choices in ((targets, "XTSU"), (observations, "YZRS")):
+        long = [each for each in dict.fromkeys(exprs) if _is_long(each) and each not in letters]
+        letter = work.letter(*choices) if long else ""
+        for place, each in enumerate(long, 1):
+            letters[each] = sp.Symbol(f"{letter}_{place}" if len(long) > 1 else letter)
+    # The steps so far keep the mapping that they had, and stay spelt out.
+    work.sheet.letters = letters
+    _state_names(work, "For short, write", [(each, each) for each in letters])
+
+
+def _is_long(expr: sp.Expr) -> bool:
+    count = len(variables_in(expr))
+    return count > 1 or (count == 1 and length(expr) > 4)
+
+
 def _groups(sources: Sequence[Source], variables: Sequence[RandomVariable]) -> list[Group]:
-    """The variables of each joint law, and the copies of each other law. Definitions go last."""
+    """The variables of each joint law, and the copies of each other law."""
     members: dict[Source, dict[RandomVariable, None]] = {source: {} for source in sources}
     for variable in variables:
         members[variable.source][variable] = None
@@ -69,9 +105,7 @@ def _state(work: Workings, group: Group) -> None:
     draw = [variable for variable in group if variable.source is source]
     given = Words(" given {}", series(parents)) if parents else Words()
     names = series(group)
-    if isinstance(law, DefinedLaw):
-        work.write("By definition,", equal(group[0], law.expression))
-    elif isinstance(law, TableLaw):
+    if isinstance(law, TableLaw):
         words = Words("The law of {}{}{} is:", "each of " * (draw != group), names, given)
         work.write(words, _table(law, draw))
     elif isinstance(law, MomentsLaw):
@@ -94,19 +128,15 @@ def _state(work: Workings, group: Group) -> None:
         )
     elif isinstance(law, DensityLaw):
         density, region = integrals.density_of(draw)
-        words = Words(
-            "The density of {}{} is as follows, where {}, and 0 elsewhere:", names, given, region
-        )
-        work.write(
-            words if region is not sp.true else Words("The density of {}{} is:", names, given),
-            equal(density),
-        )
+        where = Words() if region is sp.true else Words(", on the region where {},", region)
+        line = equal(Named(work.letter("f", "h"), density), density)
+        work.write(Words("The density of {}{}{} is:", names, given, where), line)
     else:
         work.write("Let", equal(Notation(law, tuple(group), parents)))
 
 
 def _table(law: TableLaw, variables: Group) -> Tabular:
     """The rows as they were listed, in which a value may repeat."""
-    places = ends(len(law.rows), tables.MOST_ROWS)
+    places = tables.shown_rows(len(law.rows))
     rows = (None if p is None else (*law.rows[p], law.probabilities[p]) for p in places)
     return Tabular((*variables, "probability"), tuple(rows))

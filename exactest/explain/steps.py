@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
@@ -59,7 +59,7 @@ def series(items: Sequence[Any]) -> Words:
     """A, B and C; with the middle left out of many."""
     if not items:
         return Words("nothing")
-    shown = ["..." if place is None else items[place] for place in ends(len(items), 5)]
+    shown = ["..." if place is None else items[place] for place in ends(len(items), 6)]
     return Words(" and ".join(filter(None, [", ".join(["{}"] * (len(shown) - 1)), "{}"])), *shown)
 
 
@@ -73,8 +73,12 @@ class Equation:
         """The sides, less any that reads just as the one before it."""
         return [side for side, _ in groupby(side.written(style) for side in self.sides)]
 
+    def text(self, style: Style) -> str:
+        """The chain on one line."""
+        return " = ".join(self.written(style))
+
     def __repr__(self) -> str:
-        return " = ".join(self.written(Style()))
+        return self.text(Style())
 
 
 def equal(*sides: Any) -> Equation:
@@ -102,8 +106,12 @@ class Tabular:
         dots = [style.dots] * len(self.header)
         return [list(map(cell, row)) if row else dots for row in (self.header, *self.rows)]
 
+    def text(self, style: Style) -> str:
+        """The table in columns."""
+        return text_columns(self.cells(style))
+
     def __repr__(self) -> str:
-        return text_columns(self.cells(Style()))
+        return self.text(Style())
 
 
 def text_columns(rows: Sequence[Sequence[str]]) -> str:
@@ -120,11 +128,13 @@ class Step:
     mathematics: tuple[Equation | Tabular, ...] = ()
     heading: str = ""
     notation: str = "brackets"
+    letters: Mapping[Any, Any] = field(default_factory=dict, compare=False)
+    """The letter that stands for each long expression."""
 
     @property
     def reason(self) -> str:
         """Why the mathematics holds, in plain text."""
-        return repr(self.words)
+        return self.words.written(visible, lambda item: item.written(Style(self.letters)))
 
     def equations(self) -> Iterator[Equation]:
         """Every equality that the step claims, those in its tables included."""
@@ -136,7 +146,7 @@ class Step:
 
     def latex(self) -> str:
         """The step as a paragraph of LaTeX."""
-        style = LatexStyle(self.notation, is_for_tex=True)
+        style = LatexStyle(self.letters, self.notation, is_for_tex=True)
         opening = rf"\medskip\textbf{{{_tex_words(self.heading)}.}} " if self.heading else ""
         words = self.words.written(_tex_words, lambda item: _inline(item, style, r"\allowbreak "))
         blocks = (f"\\begin{{align*}}\n{rows}\n\\end{{align*}}" for rows in self._blocks(style))
@@ -144,7 +154,7 @@ class Step:
 
     def markdown(self) -> str:
         """The step as Markdown, with mathematics between dollar signs."""
-        style = LatexStyle(self.notation)
+        style = LatexStyle(self.letters, self.notation, is_for_tex=False)
         opening = f"**{markdown_text(self.heading)}.** " if self.heading else ""
         words = self.words.written(markdown_text, lambda item: _inline(item, style, " "))
         # A row that began with a sign would be read as a list, so each block is one line.
@@ -164,7 +174,8 @@ class Step:
 
     def __repr__(self) -> str:
         opening = f"{self.heading}. " if self.heading else ""
-        lines = (line for block in self.mathematics for line in repr(block).splitlines())
+        blocks = (block.text(Style(self.letters)) for block in self.mathematics)
+        lines = (line for block in blocks for line in block.splitlines())
         return "\n".join([(opening + self.reason).strip(), *(f"    {line}" for line in lines)])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -11,7 +11,7 @@ import sympy as sp
 from exactest.errors import DerivationError
 from exactest.exact.forms import length
 from exactest.exact.lettering import for_pdflatex, math_name, math_text, visible
-from exactest.exact.printing import MathPrinter, TextPrinter
+from exactest.exact.printing import MathPrinter, TextPrinter, positive_first
 
 NOTATIONS = ("brackets", "blackboard")
 _BRACKETS = {"()": ("(", ")"), "<>": (r"\langle ", r"\rangle "), "||": (r"\|", r"\|")}
@@ -21,9 +21,9 @@ _MOST_TERMS = 24
 _MOST_LEAVES = 400
 
 
-def ends(count: int, most: int) -> list[int | None]:
+def ends(count: int, most: int, first: int = 3) -> list[int | None]:
     """The places to show out of `count`, with None for those that are left out."""
-    return [*range(count)] if count <= most else [*range(min(3, most - 2)), None, count - 1]
+    return [*range(count)] if count <= most else [*range(min(first, most - 2)), None, count - 1]
 
 
 class _Eliding:
@@ -80,6 +80,9 @@ class _Plain(_Eliding, TextPrinter):
     def _called(self, name: str, arguments: Sequence[Any]) -> str:
         return f"{name}({', '.join('...' if a is None else self._print(a) for a in arguments)})"
 
+    def _as_ordered_terms(self, total: sp.Expr, order: Any = None) -> list[sp.Expr]:
+        return positive_first(super()._as_ordered_terms(total, order))
+
     def _print_Dummy(self, symbol: sp.Dummy) -> str:
         return str(symbol.name)
 
@@ -100,6 +103,13 @@ class Style:
     dots, given, follows = "...", " | ", " ~ "
     is_flat = True
     """Whether a fraction is written on one line, and so may need brackets."""
+
+    def __init__(self, letters: Mapping[sp.Expr, sp.Symbol] | None = None) -> None:
+        self._letters = letters or {}
+
+    def abbreviated(self, expr: Any) -> Any:
+        """An expression with a letter for each long part that has been given one."""
+        return expr.xreplace(self._letters) if self._letters and expr.args else expr
 
     def exact(self, expr: Any) -> str:
         """A SymPy object."""
@@ -159,7 +169,10 @@ class LatexStyle(Style):
     dots, given, follows = r"\cdots", r" \mid ", r" \sim "
     is_flat = False
 
-    def __init__(self, notation: str = "brackets", is_for_tex: bool = False) -> None:
+    def __init__(
+        self, letters: Mapping[sp.Expr, sp.Symbol] | None, notation: str, is_for_tex: bool
+    ) -> None:
+        super().__init__(letters)
         self._is_blackboard = read_notation(notation) == "blackboard"
         self._portable = for_pdflatex if is_for_tex else str
 

@@ -24,11 +24,16 @@ from exactest.model.variable import RandomVariable, is_random, variables_in
 if TYPE_CHECKING:
     from exactest.explain.workings import Workings
 
-MOST_ROWS = 14
+MOST_ROWS = 16
 _MOST_SUMMED = 2_000
 _MOST_IN_GRID = 8
 # A larger common denominator hides the probabilities that it stands for.
 _LARGEST_DENOMINATOR = 10_000
+
+
+def shown_rows(count: int) -> list[int | None]:
+    """The places of the rows that a table shows, with None for the rest."""
+    return ends(count, MOST_ROWS, first=8)
 
 
 def is_small(work: Workings, outputs: Sequence[sp.Expr], most: int = _MOST_SUMMED) -> bool:
@@ -47,7 +52,7 @@ def chance(
     work: Workings, outputs: Sequence[sp.Expr], key: Key, mass: Any, given: Sequence[sp.Expr] = ()
 ) -> Equation:
     """P(outputs = key) = mass."""
-    return equal(work.E(Indicator(taking(outputs, key)), given), mass)
+    return equal(work.E(Indicator(taking(outputs, key)), given), work.value(sp.sympify(mass)))
 
 
 def tabulated(
@@ -60,7 +65,7 @@ def tabulated(
     keys = list(masses)
     rows = (
         None if p is None else (*keys[p], chance(work, outputs, keys[p], masses[keys[p]], given))
-        for p in ends(len(keys), MOST_ROWS)
+        for p in shown_rows(len(keys))
     )
     return Tabular((*outputs, "probability"), tuple(rows))
 
@@ -75,7 +80,7 @@ def show_law(work: Workings, outputs: Sequence[sp.Expr], masses: Mapping[Key, sp
     """Write a table, unless the model or an earlier step has it."""
     is_in_model = all(_has_own_law(each) for each in outputs) and work.event is sp.true
     if is_in_model or work.sheet.is_short or not work.is_new((frozenset(outputs), work.event)):
-        return
+        return None
     if not fits_a_grid(masses):
         words = Words(
             "Adding the probabilities of the outcomes gives the law of {}:", series(outputs)
@@ -104,7 +109,10 @@ def summed(work: Workings, expr: sp.Expr) -> tuple[Words, Formula] | None:
     constant, varying = expr.as_independent(*variables_in(expr), as_Add=False)
     values = _values(sp.Mul.make_args(varying), outputs, list(masses))
     weights = [masses[key] for key in values]
-    if len(set(masses.values())) == 1 < len(masses) and len(values) > 1:
+    if len(set(masses.values())) == 1 < len(masses):
+        if not any(values.values()):
+            words = Words("counting among the equally likely values of {}", _named(outputs))
+            return words, scaled(constant, formula(len(values)) / len(masses))
         words = Words(
             "averaging over the {} equally likely values of {}", f"{len(masses):,}", _named(outputs)
         )

@@ -15,8 +15,9 @@ from exactest.engine.measure import Measure
 from exactest.errors import ExactestError
 from exactest.exact.calculus.pieces import finished
 from exactest.explain import covariances, means
-from exactest.explain.formula import Formula, formula
+from exactest.explain.formula import Exact, Formula, formula
 from exactest.explain.judge import plain
+from exactest.explain.laws import READ_OFF
 from exactest.explain.moments import Covariance, Inner, Mean, taking
 from exactest.explain.steps import Equation, Step, Tabular, Words, equal, step
 from exactest.model.graph import Names
@@ -35,9 +36,12 @@ class Sheet:
     steps: list[Step] = field(default_factory=list)
     done: set[Hashable] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
+    letters: dict[sp.Expr, sp.Symbol] = field(default_factory=dict)
     heading: str = ""
     prefix: str = ""
     """Stands before each heading, while one derivation is part of another."""
+    has_result: bool = False
+    """Whether a section of its own will state the answer."""
     depth: int = 0
     derived: int = 0
 
@@ -57,6 +61,11 @@ class Workings:
         return Workings(
             measure.free if measure.pins else Measure(sp.true, measure.engine), self.sheet
         )
+
+    @property
+    def unconditioned(self) -> Workings:
+        """The workings with no event at all."""
+        return self if self.event is sp.true else self.free.unconditioned
 
     def E(self, operand: Any, given: Sequence[sp.Expr] = ()) -> Formula:
         """The formula E[operand | given]."""
@@ -82,7 +91,8 @@ class Workings:
 
     def write(self, words: Words | str, *lines: Equation | Tabular) -> None:
         """Add a step; or add lines to the last one, if it has the same reason."""
-        sheet, new = self.sheet, step(words, *lines, heading=self.sheet.heading)
+        sheet = self.sheet
+        new = replace(step(words, *lines, heading=sheet.heading), letters=sheet.letters)
         last = sheet.steps[-1] if sheet.steps and not sheet.heading else None
         if last is not None and last.words.parts == new.words.parts:
             sheet.steps[-1] = replace(last, mathematics=last.mathematics + lines)
@@ -93,7 +103,8 @@ class Workings:
     def ends_in(self, value: Any) -> bool:
         """Whether the last line so far is an equation that ends in a value."""
         lines = self.sheet.steps[-1].mathematics[-1:] if self.sheet.steps else ()
-        return any(isinstance(e, Equation) and e.sides[-1] == formula(value) for e in lines)
+        last = (line.sides[-1] for line in lines if isinstance(line, Equation))
+        return any(_unwrapped(side) == _unwrapped(formula(value)) for side in last)
 
     def letter(self, *choices: str) -> str:
         """The first of some names that the model does not use, with or without an index."""
@@ -102,6 +113,10 @@ class Workings:
         chosen = next(free, choices[0] + "'")
         self.sheet.names.add(chosen)
         return chosen
+
+    def has_name(self, expr: sp.Expr) -> bool:
+        """Whether an expression is shown as one letter."""
+        return expr.is_Symbol or expr in self.sheet.letters
 
     def reserve(self, exprs: Sequence[sp.Basic]) -> None:
         """Keep the names behind some expressions from being used for anything else."""
@@ -145,7 +160,7 @@ class Workings:
             return
         sheet.done.add(moment)
         if sheet.is_short:
-            self.write("From the model:", equal(moment, value))
+            self.write(READ_OFF, equal(moment, value))
         elif is_copy:
             self.write("Variables with the same law have the same moments:", equal(moment, value))
         elif is_full or sheet.depth >= _MAX_DEPTH:
@@ -165,6 +180,10 @@ class Workings:
             self.write("Taken as a whole, from the joint law:", equal(moment, value))
         finally:
             self.sheet.depth -= 1
+
+
+def _unwrapped(side: Formula) -> Any:
+    return side.whole if isinstance(side, Exact) else side
 
 
 def _distinct(left: Any, right: Any) -> tuple[Formula, ...]:

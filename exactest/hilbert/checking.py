@@ -15,9 +15,9 @@ from exactest.errors import DivergenceError, ExactestError, QueryError
 from exactest.exact.calculus.pieces import finished, is_always_zero
 from exactest.exact.zero import sign
 from exactest.explain.formula import Named, formula, product
-from exactest.explain.judge import vanishes
+from exactest.explain.judge import in_observations, vanishes
 from exactest.explain.matrices import column
-from exactest.explain.moments import Mean, in_observations
+from exactest.explain.moments import Mean
 from exactest.explain.steps import Step, Words, equal, series, step
 from exactest.explain.verdict import Failure, Verdict
 from exactest.hilbert.arguments import read_operand

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from exactest.explain.formula import Formula, Named, formula, product, total, weighted
 from exactest.explain.steps import Equation, Words, equal, series
-from exactest.hilbert.worked.problem import Problem, shown_places
+from exactest.hilbert.worked.problem import PYTHAGORAS, Problem, shown_places
 
 
 def by_formula(problem: Problem) -> None:
@@ -96,13 +96,14 @@ def _state_orthogonality(
 ) -> None:
     work, target, terms = problem.work, problem.targets[place], problem.terms
     shape = total(
-        [intercept] * problem.is_centred + [b * t for b, t in zip(slopes, terms, strict=True)]
+        [intercept] * problem.is_centred
+        + [b if t == 1 else b * t for b, t in zip(slopes, terms, strict=True)]
     )
     best, rows = problem.best([target]), [terms[row] for row in shown_places(len(terms))]
     work.write("The estimate is a combination of the terms:", equal(best, shape))
     residual = formula(target) - best
     lines = [equal(work.E(residual), 0)] * problem.is_centred
-    lines += [equal(work.E(product([residual, term])), 0) for term in rows]
+    lines += [equal(work.E(residual if term == 1 else residual * term), 0) for term in rows]
     spanning = series([formula(1)] * problem.is_centred + terms)
     work.write(Words("It is the best one when its residual is orthogonal to {}:", spanning), *lines)
     equations = [
@@ -116,7 +117,7 @@ def _state_orthogonality(
         return work.write("By linearity, these are the normal equations:", *equations)
     means = total(b * work.E(term) for b, term in zip(slopes, terms, strict=True))
     words = Words(
-        "The first gives {}. Putting that in the rest leaves equations in covariances:", intercept
+        "The first fixes {}, and with that the rest become equations in covariances:", intercept
     )
     return work.write(words, equal(intercept, work.E(target) - means), *equations)
 
@@ -150,5 +151,5 @@ def _state_errors(problem: Problem, unknowns: dict[int, list[Named]] | None) -> 
             general -= problem.inner(target, term) ** 2 / problem.inner(term, term)
             filled -= formula(problem.cross[place][0]) ** 2 / problem.gram[0][0]
         line = equal(problem.squared_error([target]), general, filled, problem.errors[place][place])
-        problem.work.write("The residual is orthogonal to the estimate, so by Pythagoras:", line)
+        problem.work.write(PYTHAGORAS, line)
     return problem.state_total_error()

@@ -9,6 +9,7 @@ from exactest.engine.posterior import Route
 from exactest.errors import DerivationError
 from exactest.explain.derivation import Derivation
 from exactest.explain.matrices import MOST_SHOWN_ROWS, column
+from exactest.explain.setting import abbreviate
 from exactest.explain.steps import Words, equal, series
 from exactest.explain.workings import Workings
 from exactest.hilbert.estimate import Estimate
@@ -17,7 +18,7 @@ from exactest.hilbert.linear import LinearEstimate
 from exactest.hilbert.nonlinear import MapEstimate, MmseEstimate
 from exactest.hilbert.worked.equations import by_formula, by_normal_equations
 from exactest.hilbert.worked.innovations import by_innovations
-from exactest.hilbert.worked.kalman import by_steps
+from exactest.hilbert.worked.kalman import by_steps, states
 from exactest.hilbert.worked.matrix import by_matrices
 from exactest.hilbert.worked.posterior import by_comparing, by_conditioning
 from exactest.hilbert.worked.problem import Problem
@@ -38,6 +39,12 @@ def derivation_of(estimate: Estimate, method: str | None, short: bool, notation:
         raise DerivationError(f"The method is one of {choices}, or None; got {method!r}.")
 
     def body(work: Workings) -> None:
+        is_stepwise = _is_stepwise(estimate, method)
+        abbreviate(
+            work,
+            states(estimate) if is_stepwise else estimate.target.entries,
+            estimate.observations,
+        )
         if isinstance(estimate, LinearEstimate):
             _linear(work, estimate, method)
         else:
@@ -48,9 +55,13 @@ def derivation_of(estimate: Estimate, method: str | None, short: bool, notation:
     return written(estimate.context, exprs, body, short, notation)
 
 
+def _is_stepwise(estimate: Estimate, method: str | None) -> bool:
+    return isinstance(getattr(estimate, "solution", None), Step) and method in (None, "innovations")
+
+
 def _linear(work: Workings, estimate: LinearEstimate, method: str | None) -> None:
-    if isinstance(estimate.solution, Step) and method in (None, "innovations"):
-        return by_steps(work, estimate, estimate.solution)
+    if _is_stepwise(estimate, method):
+        return by_steps(work, estimate)
     problem = Problem(work, estimate)
     if method == "formula" and len(problem.terms) > 1:
         raise DerivationError(

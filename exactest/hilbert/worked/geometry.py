@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import combinations_with_replacement
 from typing import Any
 
 import sympy as sp
@@ -12,6 +13,7 @@ from exactest.exact.spectral import eigenvectors
 from exactest.exact.zero import is_zero
 from exactest.explain.derivation import Derivation
 from exactest.explain.formula import Applied, Formula, Named, Root, formula, product, total
+from exactest.explain.judge import plain
 from exactest.explain.matrices import Transposed, column, grid
 from exactest.explain.moments import Norm
 from exactest.explain.steps import Words, equal, series
@@ -76,13 +78,17 @@ def _angle(work: Workings, result: Any, left: Any, right: Any) -> None:
     )
     work.write(
         words,
-        equal(Applied("cos", sp.cos, angle), general, filled, sp.cos(formula(result).value(None))),
+        equal(Applied("cos", sp.cos, angle), general, filled, sp.cos(plain(result))),
         equal(angle, result),
-    )  # type: ignore[arg-type]
+    )
 
 
 def _inner_products(work: Workings, vectors: Sequence[Vector]) -> list[list[sp.Expr]]:
     shown = shown_places(len(vectors))
+    # The means come first, so that the inner products can stand together.
+    for i, j in combinations_with_replacement(shown, 2):
+        for place in shown_places(len(vectors[i])):
+            work.mean(vectors[i][place] * vectors[j][place])
     return symmetric(
         range(len(vectors)),
         lambda i, j: _dot(work, vectors[j], vectors[i], i in shown and j in shown),

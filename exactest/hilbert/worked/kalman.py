@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
-from exactest.explain.formula import Applied, Formula, Named, weighted
-from exactest.explain.linear import combined, linear_form
+from exactest.explain.formula import Applied, Formula, Named, scaled, weighted
+from exactest.explain.linear import linear_form
 from exactest.explain.matrices import Transposed, column, grid, over, picked, trace
 from exactest.explain.moments import Projected
 from exactest.explain.steps import Words, equal, series
 from exactest.explain.workings import Workings
-from exactest.hilbert.context import Context
 from exactest.hilbert.arguments import Operand
-from exactest.hilbert.filtering import Prediction, Step, Transition, Update
+from exactest.hilbert.filtering import Step, Transition, Update
 from exactest.hilbert.linear import LinearEstimate
 from exactest.hilbert.solution import NormalEquations, Solution, combination
 from exactest.hilbert.worked.equations import by_formula
-from exactest.hilbert.worked.innovations import by_innovations
 from exactest.hilbert.worked.matrix import by_matrices
 from exactest.hilbert.worked.problem import Problem, shown_places
+from exactest.model.variable import is_random
 
 # A longer run starts from the estimate before its last steps, which repeat the earlier ones.
 _MOST_STEPS = 6
@@ -54,72 +53,63 @@ class State(NamedTuple):
         return column(weighted([*row, constant], [*solution.terms, 1]) for row, constant in rows)
 
 
-def by_steps(work: Workings, estimate: LinearEstimate, last: Step) -> None:
-    """The steps that led to an estimate, the earliest first."""
-    *later, first = islice(last.history(), _MOST_STEPS + 1)
-    steps = [step for step in later if isinstance(step, Step)]
-    if isinstance(first, NormalEquations):
-        _start(work, estimate.context, first)
+def _told(estimate: Any) -> list[Step]:
+    """The steps that are written out, the earliest first."""
+    recent = islice(estimate.solution.history(), _MOST_STEPS + 1)
+    steps = [step for step in recent if isinstance(step, Step)]
+    return (steps if len(steps) <= _MOST_STEPS else steps[:_LAST_STEPS])[::-1]
+
+
+def states(estimate: Any) -> list[sp.Expr]:
+    """The targets along the way."""
+    earlier = (target for step in _told(estimate) for target in step.transition.targets)
+    return [*earlier, *estimate.target.entries]
+
+
+def by_steps(work: Workings, estimate: LinearEstimate) -> None:
+    """The steps that led to an estimate."""
+    steps = _told(estimate)
+    start = State(work, steps[0].transition.targets, steps[0].previous)
+    if isinstance(start.solution, NormalEquations):
+        _derive_start(work, start.solution)
     else:
-        steps = steps[:_LAST_STEPS]
-        state = State(work, steps[-1].transition.targets, steps[-1].previous)
         work.section("Start")
-        lines = equal(state.best, state.expanded), equal(state.error, grid(state.solution.errors))
-        work.write(
-            "Earlier steps, of the same kind as those below, gave this estimate and error:", *lines
-        )
-    letters = work.letter("K", "G"), work.letter("S", "R")
-    for step in steps[::-1]:
+        lines = equal(start.best, start.expanded), equal(start.error, grid(start.solution.errors))
+        work.write("Earlier steps, like those below, gave this estimate and its error:", *lines)
+    letters = work.letter("I", "U", "nu"), work.letter("K", "G")
+    for step in steps:
         if isinstance(step, Update):
             _update(work, step, *letters)
-        elif isinstance(step, Prediction):
-            work.section("Predict")
+        else:
             _predict(work, step)
-    _state_result(State(work, estimate.target.entries, last), estimate.mse)
+    _state_result(State(work, estimate.target.entries, estimate.solution), estimate.mse)
 
 
-def _start(work: Workings, context: Context, record: NormalEquations) -> None:
+def _derive_start(work: Workings, record: NormalEquations) -> None:
     target = Operand(record.targets, (len(record.targets), 1))
-    estimate = LinearEstimate(context, target, record.terms)
+    estimate = LinearEstimate(record.context, target, record.terms)
     vars(estimate)["normal_equations"] = record
-    problem = Problem(work, estimate)
+    method = by_formula if len(record.targets) == 1 and len(record.kept) < 2 else by_matrices
     work.sheet.prefix = "First estimate"
-    (
-        by_matrices
-        if len(record.targets) > 1
-        else by_formula
-        if len(record.kept) < 2
-        else by_innovations
-    )(problem)
+    method(Problem(work, estimate))
     work.sheet.prefix = ""
 
 
 def _noise(work: Workings, transition: Transition) -> Formula:
-    """Write new variables as a function of the targets plus noise, and find the noise's size."""
-    rows = list(zip(transition.new, transition.matrix, transition.shift, strict=True))
-    known = [combination(row, transition.targets) + shift for _, row, shift in rows]
-    forms = [
-        linear_form(new - part, opens=lambda each: each not in transition.targets)
-        for (new, _, _), part in zip(rows, known, strict=True)
-    ]
+    """Write new variables as a function of the targets plus a noise. Return the noise's variance."""
+    rows = zip(transition.new, transition.matrix, transition.shift, strict=True)
+    forms = [linear_form(new - combination(row, transition.targets) - b) for new, row, b in rows]
     noises = [combination(list(form.values()), list(form)) for form in forms]
-    if any(len(form) > 4 for form in forms):
-        # The targets are unnamed sums, which cancel only once they are opened.
-        forms = [linear_form(noise) for noise in noises]
-        noises = [combination(list(form.values()), list(form)) for form in forms]
-    noise = column(map(combined, forms))
-    split = _moved(transition, column(transition.targets)) + noise
+    split = _moved(transition, column(transition.targets)) + column(noises)
     words = Words(
-        "Split {} into a function of {} and a noise, which has mean 0 and is uncorrelated with all that came before:",
-        series(transition.new),
-        series(transition.targets),
+        "The noise {} has mean 0, and is uncorrelated with all that came before:", series(noises)
     )
     work.write(words, equal(column(transition.new), split))
     shown = [noises[place] for place in shown_places(len(noises))]
     for place, left in enumerate(shown):
         for right in shown[: place + 1]:
-            work.covariance(right, left)
-    return work.var(noise)
+            work.covariance(right, left, is_random(left) and is_random(right))
+    return work.var(column(noises))
 
 
 def _moved(transition: Transition, vector: Formula) -> Formula:
@@ -135,69 +125,60 @@ def _sandwiched(transition: Transition, inner: Formula) -> Formula:
     return outer * inner * Transposed(outer)
 
 
-def _predict(work: Workings, step: Prediction, spread: Formula | None = None) -> State:
+def _carried(work: Workings, step: Step) -> tuple[State, list[Formula]]:
+    """Write the estimate of new variables. Return it, and the sides that lead to its error."""
     transition = step.transition
-    before, after = (
-        State(work, transition.targets, step.previous),
-        State(work, transition.new, step),
-    )
-    noise = _noise(work, transition)
+    before = State(work, transition.targets, step.previous)
+    after, noise = State(work, transition.new, step), _noise(work, transition)
     line = equal(after.best, _moved(transition, before.best), after.expanded)
-    work.write("The noise is estimated by 0, so the estimate follows the same function:", line)
+    work.write("The best estimate of the noise is 0, so the prediction is:", line)
     general = _sandwiched(transition, before.error) + noise
     filled = _sandwiched(transition, grid(step.previous.errors)) + grid(transition.noise)
-    if spread is None:
-        work.write(
-            "The old error is carried along, and the noise adds to it:",
-            equal(after.error, general, filled, grid(step.errors)),
-        )
-    else:
-        words = Words(
-            "The innovation is what this prediction misses. Its variance {} is the old error carried along, plus the noise:",
-            spread,
-        )
-        work.write(words, equal(spread, general, filled, grid(step.errors)))
-    return after
+    return after, [general, filled, grid(step.errors)]
 
 
-def _update(work: Workings, step: Update, gain_letter: str, spread_letter: str) -> None:
+def _predict(work: Workings, step: Step) -> None:
+    work.section("Predict")
+    after, sides = _carried(work, step)
+    work.write(
+        "The old error is carried along, and the noise adds to it:", equal(after.error, *sides)
+    )
+
+
+def _update(work: Workings, step: Update, letter: str, gain_letter: str) -> None:
+    work.section("Update")
+    forecast, sides = _carried(work, step.forecast)
+    index, kept = f"_{len(step.terms)}", step.projection.kept
+    innovation = Named(letter + index, column(forecast.targets) - forecast.best)
+    work.write(
+        "The innovation is what the prediction misses. It holds the old error and the noise:",
+        equal(innovation, innovation.meaning),
+        equal(work.var(innovation), *sides),
+    )
+    if dropped := [forecast.targets[place] for place in step.projection.redundant]:
+        work.write(Words("The other observations fix {}, which adds nothing.", series(dropped)))
+        readings = forecast._replace(targets=[forecast.targets[place] for place in kept])
+    if kept:
+        useful = column(readings.targets) - readings.best if dropped else innovation
+        _correct(work, step, useful, gain_letter + index)
+
+
+def _correct(work: Workings, step: Update, innovation: Formula, gain_name: str) -> None:
     transition, kept = step.transition, step.projection.kept
     before, after = (State(work, transition.targets, each) for each in (step.previous, step))
-    work.section("Update")
-    forecast = State(work, transition.new, step.forecast)
-    _predict(work, step.forecast, Named(spread_letter, forecast.error))
-    if len(kept) < len(transition.new):
-        dropped = [transition.new[place] for place in step.projection.redundant]
-        work.write(
-            Words(
-                "Nothing new is learnt from {}, which the other observations fix.", series(dropped)
-            )
-        )
-    if not kept:
-        return
-    readings = forecast._replace(targets=[transition.new[place] for place in kept])
-    innovation, everyone = column(readings.targets) - readings.best, range(len(transition.targets))
-    spread = grid(picked(step.forecast.errors, kept, kept))
-    gain = Named(gain_letter, grid(picked(step.gains, everyone, kept)))
-    reading = grid(picked(transition.matrix, kept, everyone))
-    reading = Transposed(reading) if len(kept) * len(everyone) > 1 else reading
-    general = over(
-        work.cov(column(transition.targets), innovation), work.var(innovation), len(kept)
-    )
-    filled = over(grid(step.previous.errors) * reading, spread, len(kept))
-    work.write(
-        "The gain is the coefficient of the target on the innovation:",
-        equal(gain, general, filled, gain.meaning),
-    )
-    work.write(
-        "The estimate moves by the gain times the innovation:",
-        equal(after.best, before.best + gain * innovation, after.expanded),
-    )
-    is_scalar = len(kept) == len(everyone) == 1
-    drop = (
-        gain.meaning**2 * spread if is_scalar else gain.meaning * spread * Transposed(gain.meaning)
-    )
-    line = equal(after.error, grid(step.previous.errors) - drop, grid(step.errors))
+    everyone, size = range(len(transition.targets)), len(kept)
+    old, spread = grid(step.previous.errors), grid(picked(step.forecast.errors, kept, kept))
+    gains = grid(picked(step.gains, everyone, kept))
+    reading, gain = grid(picked(transition.matrix, kept, everyone)), Named(gain_name, gains)
+    is_scalar = size == len(everyone) == 1
+    cross = scaled(transition.matrix[kept[0]][0], old) if is_scalar else old * Transposed(reading)
+    general = over(work.cov(column(transition.targets), innovation), work.var(innovation), size)
+    line = equal(gain, general, over(cross, spread, size), gains)
+    work.write("The gain is the coefficient of the target on the innovation:", line)
+    line = equal(after.best, before.best + gain * innovation, after.expanded)
+    work.write("The estimate moves by the gain times the innovation:", line)
+    drop = gains**2 * spread if is_scalar else gains * spread * Transposed(gains)
+    line = equal(after.error, old - drop, grid(step.errors))
     work.write("The error falls by the variance of that move:", line)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from exactest.errors import ExactestError
+from exactest.errors import DivergenceError, ExactestError, NoClosedFormError, UndeterminedError
 from exactest.exact.projection import project
 from exactest.explain.formula import Formula, formula, scaled, shifted, total, weighted
 from exactest.explain.judge import plain
@@ -18,8 +18,15 @@ from exactest.explain.steps import Words, equal, series
 from exactest.explain.styles import ends
 from exactest.explain.workings import Workings
 from exactest.hilbert.linear import LinearEstimate
+from exactest.model.variable import is_random
 
+PYTHAGORAS = "The residual is orthogonal to the estimate, so by Pythagoras:"
 _MOST_DROPPED_SHOWN = 3
+_CAUSES = {
+    DivergenceError: "is infinite",
+    UndeterminedError: "is not fixed by the moments in the model",
+    NoClosedFormError: "has no closed form that could be found",
+}
 
 
 class Problem:
@@ -29,6 +36,7 @@ class Problem:
         self.work, self.estimate, self.record = work, estimate, estimate.normal_equations
         self.is_centred, self.targets = estimate.has_constant, estimate.target.entries
         record, kept = self.record, self.record.kept
+        self._failure: ExactestError | None = None
         self.terms = [record.terms[place] for place in kept]
         self.means = [work.value(record.term_means[place]) for place in kept]
         self.target_means = list(map(work.value, record.target_means))
@@ -84,7 +92,8 @@ class Problem:
         """The inner products of the residuals; None if the targets' own have no value."""
         try:
             return [list(map(plain, row)) for row in self.record.errors]
-        except ExactestError:
+        except ExactestError as error:
+            self._failure = error
             return None
 
     def squared_error(self, targets: Sequence[sp.Expr], terms: Any = None) -> Formula:
@@ -118,7 +127,7 @@ class Problem:
         if not places:
             return
         lines = []
-        for place in places[:_MOST_DROPPED_SHOWN]:
+        for place in [p for p in places if is_random(record.terms[p])][:_MOST_DROPPED_SHOWN]:
             cross = picked(record.projection.gram, [place], record.kept)
             (weights,) = project(self.gram, self._shown(cross)).coefficients
             offset = self.work.value(
@@ -132,13 +141,14 @@ class Problem:
             else "lie in {}, so they add nothing and are"
         )
         dropped = series([record.terms[place] for place in places])
-        words = Words("{} {} left out. With probability 1,", dropped, Words(verb, span))
+        words = Words(
+            "{} {} left out.{}", dropped, Words(verb, span), " With probability 1," * bool(lines)
+        )
         self.work.write(words, *lines)
 
     def state_missing_error(self) -> None:
         """Say why no error is given."""
-        self.work.section("Error")
-        state_no_error(self.work)
+        state_no_error(self.work, self._failure)
 
     def state_total_error(self) -> None:
         """For several targets, add up their errors."""
@@ -148,9 +158,11 @@ class Problem:
             self.work.write("The errors of the components add:", line)
 
 
-def state_no_error(work: Workings) -> None:
-    """Say that an estimate's error cannot be given."""
-    work.write("The mean squared error is infinite or has no closed form, so none is given.")
+def state_no_error(work: Workings, error: ExactestError | None) -> None:
+    """Say why an estimate's error cannot be given."""
+    cause = next((c for kind, c in _CAUSES.items() if isinstance(error, kind)), "is out of reach")
+    work.section("Error")
+    work.write(f"The mean squared error {cause}.")
 
 
 def shown_places(count: int) -> list[int]:

@@ -38,7 +38,7 @@ def _covariance(work: Workings, left: sp.Expr, right: sp.Expr, given: Entries) -
         return work.covariance(left, right)
     first, second, both = (conditional(work, expr, given) for expr in (left, right, left * right))
     general = work.E(left * right, given) - work.E(left, given) * work.E(right, given)
-    value = tidy(both - first * second)
+    value = tidy(both.whole - first.whole * second.whole)
     line = equal(
         work.cov(left, right, given), general, formula(both) - product([first, second]), value
     )
