@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from exactest.data.design import ONES, Piece, check_levels
 from exactest.data.formula import Formula, Term, is_category
+from exactest.data.names import folded
 from exactest.data.syntax import Node
 from exactest.data.values import Level
 from exactest.errors import DataError
@@ -78,10 +79,10 @@ def _refuse_lookalikes(factor: Node, levels: list[Level]) -> None:
     texts, keep = list(map(str, levels)), f"or write C({factor.text}) to keep them as categories."
     spellings: dict[str, str] = {}
     for level in texts:
-        if (other := spellings.setdefault(level.casefold(), level)) != level:
+        if (other := spellings.setdefault(folded(level).strip(" .,;"), level)) != level:
             raise DataError(
                 f"Column {factor.text!r} has {other!r} and {level!r}, which differ only in letter "
-                f"case. Spell them alike, {keep}"
+                f"case or the like. Spell them alike, {keep}"
             )
     units = {match and match.groups() for match in map(_MEASUREMENT.fullmatch, texts)}
     if len(units) == 1 and None not in units:

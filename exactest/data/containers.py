@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactest.data.arrays import is_gap
-from exactest.data.chunk import Cells
+from exactest.data.chunk import Cells, quoted
 from exactest.errors import DataError
 
 
@@ -54,7 +54,12 @@ def _from_list(cells: list[Any]) -> Cells:
         kinds == {str} or all(isinstance(cell, str) or is_gap(cell) for cell in cells)
     ):
         texts = cells if kinds == {str} else [str(c) if isinstance(c, str) else None for c in cells]
-        return _polars().Series(texts, dtype=_polars().String)
+        try:
+            return _polars().Series(texts, dtype=_polars().String)
+        except UnicodeEncodeError as error:
+            raise DataError(
+                f"The cell {quoted(error.object)} is not valid text. Mend it."
+            ) from None
     if kinds <= {float, np.float64, type(None)}:
         return np.array(cells, dtype=float)
     if len(kinds) == 1 and isinstance(cells[0], np.floating | np.integer | np.bool_):

@@ -96,6 +96,8 @@ def _content(file: Any) -> Path | bytes | str:
     """The path of a regular file; the content of anything that can be read only once."""
     if hasattr(file, "read"):
         return file.read()
+    if "\0" in str(file) or "\n" in str(file):
+        raise DataError("The text is no path. To read it as a table, pass io.StringIO(text).")
     path = Path(file).expanduser().absolute()
     return path if path.is_file() else path.read_bytes()
 

@@ -17,7 +17,7 @@ _FIELDS = {
     WIDE_SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+(?: \S+)*)'),
 }
 # Comments, and the rules and fences of Markdown.
-_DECORATION = re.compile(r"#.*|```\w*|[-=+|: ]*[-=]{3}[-=+|: ]*")
+_DECORATION = re.compile(r"#+( .*)?|```\w*|[-=+|: ]*[-=]{3}[-=+|: ]*")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale):?")
 _MEAN = re.compile(r"(mean|average):?")
 
@@ -39,20 +39,22 @@ def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def find_header(lines: Sequence[str], wanted: Sequence[str], file: str) -> Header:
-    """The first row that has every wanted name and is as wide as the row below it."""
+    """The first row that has every wanted name and is as wide as the row of data below it."""
     keys = {folded(name) for name in wanted}
-    fallback = None
+    doubtful = []
     for header, below in _candidates(lines, keys):
         if keys <= set(map(folded, header.names)):
             fits = (
                 len(below) >= len(without_empty_end(header.names)) >= len(without_empty_end(below))
             )
             # One column would fit any file, so it must look like a column of values.
-            if fits and (len(header.names) > 1 or _is_lone_value(below)):
+            fits = fits and (len(header.names) > 1 or _is_lone_value(below))
+            # Two lines of a title may have equally many words.
+            if fits and re.search(r"\d", "".join(below)):
                 return header
-            fallback = max(fallback or header, header, key=lambda found: len(found.names))
-    if fallback:
-        return fallback
+            doubtful.append(((fits, len(header.names)), header))
+    if doubtful:
+        return max(doubtful, key=lambda ranked: ranked[0])[1]
     rows = [row for line in lines for row in _splits(line)]
     raise missing_header(rows, wanted, file)
 

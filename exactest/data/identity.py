@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 from collections.abc import Sequence
 from typing import Any
@@ -53,25 +54,23 @@ def _digest_of(source: Source) -> str:
     """Of every column, since another call may name other ones."""
     hashes = [hashlib.sha256(name.encode(errors="replace")) for name in source.header]
     if isinstance(source, Table):
-        for place, own in enumerate(hashes):
-            own.update(_bytes_of_column(source.columns[place]))
+        for own, column in zip(hashes, source.columns, strict=True):
+            # What is no column can be named by no call.
+            with contextlib.suppress(DataError):
+                _add_cells(own, to_cells(column, ""))
     else:
         for chunk in source.chunks({str(place): place for place in range(len(hashes))}):
             for own, cells in zip(hashes, chunk.cells.values(), strict=True):
-                own.update(_bytes_of(cells))
+                _add_cells(own, cells)
     return digest(*(own.hexdigest() for own in hashes))
 
 
-def _bytes_of_column(column: Any) -> Any:
-    try:
-        return _bytes_of(to_cells(column, ""))
-    except DataError:
-        return b""  # It is no column, so no call can name it.
-
-
-def _bytes_of(cells: Cells) -> Any:
+def _add_cells(running: Any, cells: Cells) -> None:
+    running.update(str(cells.dtype).encode())
     if not isinstance(cells, np.ndarray):
-        return cells.cast(str).hash(0).to_numpy()
-    if cells.dtype == object:
-        return digest(tuple(cells)).encode()
-    return np.ascontiguousarray(cells).view(np.uint8)
+        values = cells if cells.dtype.is_numeric() else cells.cast(str)
+        running.update(np.ascontiguousarray(values.hash(0).to_numpy()))
+    elif cells.dtype == object:
+        running.update(digest(tuple(cells)).encode())
+    else:
+        running.update(np.ascontiguousarray(cells).view(np.uint8))

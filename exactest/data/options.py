@@ -43,7 +43,7 @@ class Options:
             if getattr(self, option) not in choices:
                 allowed = " or ".join(f"{option}={choice!r}" for choice in choices if choice)
                 raise QueryError(f"Pass {allowed}, not {getattr(self, option)!r}.")
-        marks = [self.na_values] if isinstance(self.na_values, str | int) else self.na_values
+        marks = [self.na_values] if isinstance(self.na_values, str | int) else self.na_values or ()
         object.__setattr__(self, "na_values", tuple(str(mark).strip() for mark in marks))
 
     def takes_plain_numbers(self, column: str) -> bool:

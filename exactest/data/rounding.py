@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from exactest.exact.printing import digits as integer_text
+from exactest.exact.reading import read_text
 
 
 def decimal(number: Any, digits: int) -> str:
@@ -20,7 +21,7 @@ def decimal(number: Any, digits: int) -> str:
     if isinstance(number, sp.Float):
         # A p-value can be too small to write as a fraction.
         mantissa, _, exponent = str(sp.Float(number, digits + 8)).partition("e")
-        return _written(sp.Rational(mantissa), 1, digits, int(exponent or 0))
+        return _written(read_text(mantissa), 1, digits, int(exponent or 0))
     return _written(number, 1, digits)
 
 

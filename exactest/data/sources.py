@@ -100,7 +100,8 @@ def to_table(data: Any, origin: str = "") -> Table:
         return Table(data.column_names, data.columns, origin)
     if isinstance(data, Mapping):
         check_aligned(list(data.values()))
-        return Table(list(data), list(data.values()), origin)
+        columns = [list(cells) if isinstance(cells, Iterator) else cells for cells in data.values()]
+        return Table(list(data), columns, origin)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return Table(data.dtype.names, [data[name] for name in data.dtype.names], origin)
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):

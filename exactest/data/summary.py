@@ -70,7 +70,7 @@ class Summary:
         title, *notes = map(_latex_words, (self._title, *self._notes))
         parts = [rf"\textbf{{{title}}}", _tabular(table, True), _tabular(statistics, False)]
         body = "\n\n\\medskip\n".join([*parts, "\\par\n".join(notes)])
-        return f"\\begin{{flushleft}}\\small\n{body}\n\\end{{flushleft}}"
+        return f"\\begin{{flushleft}}\\footnotesize\\tabcolsep=4pt\n{body}\n\\end{{flushleft}}"
 
     def json(self) -> str:
         """Numbers are strings, since a JSON reader would round them to doubles."""

@@ -74,3 +74,9 @@ def test_a_float_on_which_the_two_rules_differ_is_refused():
 def test_text_is_no_variable():
     with pytest.raises(DataError, match="numbers are needed"):
         empirical(DATA, "note")
+
+
+def test_other_values_make_another_variable():
+    assert [E(empirical({"x": iter(cells)}, "x")) for cells in ([1, 3], [5, 7])] == [2, 6]
+    days, weeks = (empirical({"t": np.array([1], f"M8[{unit}]")}, "t") for unit in "DW")
+    assert (E(days), E(weeks)) == (1, 7)

@@ -36,6 +36,7 @@ FORMS = {
         f"| {line.replace(',', ' | ')} |" for line in [LINES[0], "---,:---,---,---", *LINES[1:]]
     ),
     "title rows": "y by größe and site\nExported, today\n\n" + CLEAN,
+    "a title with the names in it": "y größe site\nmade by me\n" + CLEAN,
     "separator line": "sep=;\n" + SEMICOLONS,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "bare separators": CLEAN + ",,,\n,,,\n",
@@ -112,13 +113,14 @@ def test_text_never_passes_through_a_float(fit_file):
         (CLEAN + "13.375,Total,14.85,\n", "labelled 'total'"),
         (CLEAN.replace("note", "y"), "Columns 3 and 4"),
         (CLEAN.replace("site", "sites"), "Did you mean 'sites'"),
+        (CLEAN + "#3,1\n", "line 7"),
         (LINES[0], "no rows"),
         ("", "empty"),
         (CLEAN.encode("utf-16-le"), "encoding="),
         (b"PAR1 is all", "Cannot read"),
         (b"PK\x03\x04 is all", "Cannot read"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_refusals(fit_file, text, words):
     with pytest.raises(DataError, match=words):

@@ -89,3 +89,8 @@ def test_plots_draw_the_fit():
     assert curve[[0, -1]].tolist() == [[-1, 0.4], [3, 3.6]]
     points = fit.plot("residuals", Figure().subplots()).collections[0].get_offsets()
     assert points[0].tolist() == [3.6, 0.4]
+
+
+def test_more_digits_than_python_will_print():
+    report = json.loads(regress("y ~ x", LINE).summary(digits=5000).json())
+    assert len(report["terms"][1]["p_value"]) > 4990
