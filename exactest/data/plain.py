@@ -10,6 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactest.data.blas import one_thread
 from exactest.data.floats import decimal_scale
 from exactest.data.sums import Sums
 
@@ -27,7 +28,8 @@ def plain_sums(columns: Mapping[Hashable, np.ndarray], ones: Hashable) -> tuple[
     """
     arrays = list(columns.values())
     scales = [decimal_scale(array[:_SAMPLE].astype(float)) or np.nan for array in arrays]
-    total, done = _leading_products(arrays, np.array(scales)[:, None])
+    with one_thread(len(arrays) + 1):
+        total, done = _leading_products(arrays, np.array(scales)[:, None])
     units = [Fraction(1, int(scale) if done else 1) for scale in (*scales, 1)]
     return Sums((*columns, ones), tuple(units), total.astype(object)), done
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactest.data.blas import one_thread
 from exactest.data.column import LARGEST_LIMB, Column, common_unit, join_limbs
 from exactest.exact.integers import matrix_product
 
@@ -94,7 +95,8 @@ def inner_products(left: Sequence[Column], right: Sequence[Column]) -> np.ndarra
     total = np.zeros((len(left), len(right)), dtype=object)
     for start in range(0, upper.shape[1], _EXACT_ROWS):
         block = slice(start, start + _EXACT_ROWS)
-        by_limb = (upper[:, block] @ lower[:, block].T).astype(np.int64)
+        with one_thread(len(upper)):
+            by_limb = (upper[:, block] @ lower[:, block].T).astype(np.int64)
         total += _by_column(_by_column(by_limb, left).T, right).T
     return total
 

@@ -7,9 +7,10 @@ from collections.abc import Callable
 
 import sympy as sp
 from flint import arb, ctx, fmpq
+from mpmath.libmp import dps_to_prec, from_man_exp
 
 from exactest.errors import LimitError
-from exactest.exact.enclosure import _PRECISION_LOCK
+from exactest.exact.enclosure import PRECISION_LOCK
 
 _GUARD_BITS = 20
 _MOST_DOUBLINGS = 7
@@ -67,18 +68,14 @@ def _to_digits(compute: Callable[[], arb], digits: int, zero_within: fmpq | int 
     """
     needed = math.ceil(digits * math.log2(10)) + _GUARD_BITS
     for doubling in range(_MOST_DOUBLINGS):
-        with _PRECISION_LOCK, ctx.workprec((needed + 64) << doubling):
+        with PRECISION_LOCK, ctx.workprec((needed + 64) << doubling):
             ball = compute()
             if ball.is_finite() and (ball.is_zero() or ball.rel_accuracy_bits() >= needed):
-                mantissa, exponent = map(int, ball.mid().man_exp())
-                return sp.Float(sp.Float(mantissa, precision=ctx.prec) * _two_to(exponent), digits)
+                bits, parts = dps_to_prec(digits), map(int, ball.mid().man_exp())
+                return sp.Float(from_man_exp(*parts, bits, "n"), precision=bits)
             if abs(ball) < abs(arb(zero_within)) * arb(10) ** (-digits - 1000):
                 return sp.Float(0, digits)
     raise LimitError(f"{digits} digits of this probability could not be proved. Ask for fewer.")
-
-
-def _two_to(exponent: int) -> sp.Float:
-    return sp.Float((0, 1, exponent, 1), precision=ctx.prec)
 
 
 def _beta_share(point: fmpq, a: fmpq, b: fmpq) -> arb:

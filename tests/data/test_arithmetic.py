@@ -1,10 +1,12 @@
 """The exact column arithmetic, at the edges of its fast paths."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from exactest import LimitError, regress
 from exactest.data.column import LARGEST_LIMB, Column
@@ -131,3 +133,11 @@ def test_a_common_denominator_past_the_limit_is_refused():
     with pytest.raises(LimitError, match=r"float\(x/z\)"):
         regress("y ~ I(1/x)", data)
     assert regress("y ~ float(1/x)", data).rss == regress(data["y"], 1 / data["x"]).rss
+
+
+def test_fits_in_two_threads_agree_and_leave_blas_as_it_was():
+    X, y, before = RANDOM.normal(size=(400, 8)), RANDOM.normal(size=400), threadpool_info()
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lambda _: coefficients(regress(y, X)), range(6)))
+    assert found == [coefficients(regress(y, X))] * 6
+    assert threadpool_info() == before
