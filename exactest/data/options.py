@@ -48,7 +48,7 @@ class Options:
 
     def takes_plain_numbers(self, column: str) -> bool:
         """Whether a cell such as 1.5 or 20240131 means just that number."""
-        return column not in self.labels and self.decimal != "," and self.date_format is None
+        return column not in self.labels and self.decimal is None and self.date_format is None
 
 
 def read_options(keywords: Keywords) -> Options:

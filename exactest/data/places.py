@@ -14,7 +14,7 @@ _STEP = 2**18
 _OVERLAP = 64
 
 
-def most_places(data: bytes) -> int:
+def most_places(data: bytes, mark: str = ".") -> int:
     """No number in the text has more places than this, unless it is above `MOST_PLACES`.
 
     >>> most_places(b"1.25,3\\n10.5,7\\n"), most_places(b"1.25e-07\\n")
@@ -23,12 +23,12 @@ def most_places(data: bytes) -> int:
     codes = np.frombuffer(data, dtype=np.uint8)
     parts = [codes[start : start + _STEP + _OVERLAP] for start in range(0, len(codes), _STEP)]
     exponent = max(map(_largest_negative_exponent, parts)) if b"e" in data or b"E" in data else 0
-    return max(map(_longest_run_after_point, parts)) + exponent
+    return max(_longest_run_after(mark, part) for part in parts) + exponent
 
 
-def _longest_run_after_point(codes: np.ndarray) -> int:
-    """With one bit for each byte, move every point along for as long as it lands on a digit."""
-    reached, digits, places = _bits(codes == ord(".")), _bits(codes - ord("0") < 10), 0
+def _longest_run_after(mark: str, codes: np.ndarray) -> int:
+    """With one bit for each byte, move every mark along for as long as it lands on a digit."""
+    reached, digits, places = _bits(codes == ord(mark)), _bits(codes - ord("0") < 10), 0
     while places <= MOST_PLACES:
         carried = reached[:-1] >> 63
         reached <<= 1

@@ -13,7 +13,9 @@ from exactest.data.chunk import Cells
 from exactest.data.header import SPACES, WIDE_SPACES
 from exactest.data.places import MOST_PLACES, most_places
 
-_NUMBER = re.compile(rb"[-+]?[0-9]+\.?[0-9]*([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(rb"[-+]?[0-9]+[.,]?[0-9]*([eE][-+]?[0-9]+)?")
+_DECIMAL_COMMA = re.compile(rb"-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))")
+_SAMPLE_BYTES, _SAMPLE_ROWS = 2**17, 50
 _RUNS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t"}
 
 
@@ -43,26 +45,39 @@ def split_regular(
 def _with_decimals(
     data: bytes, separator: str, width: int, positions: list[int], may_parse: Collection[int]
 ) -> pl.DataFrame | None:
-    first = data[: data.index(b"\n")].split(separator.encode())
-    numeric = {at for at in may_parse if len(first) == width and _NUMBER.fullmatch(first[at])}
-    # Beside decimal commas, or in the semicolon files that use them, 1.234 may be a thousand.
-    if not numeric or (separator != "," and b"," in data):
+    lines = data[:_SAMPLE_BYTES].split(b"\n")[:-1][:_SAMPLE_ROWS]
+    rows = [row for line in lines if len(row := line.split(separator.encode())) == width]
+    numeric = {at for at in may_parse if rows and _NUMBER.fullmatch(rows[0][at])}
+    mark = _sure_mark(data, separator, [row[at] for row in rows for at in numeric])
+    if not numeric or mark is None:
         return None
-    places = most_places(data)
-    if places > MOST_PLACES or (separator, places) == (";", 3):
+    places = most_places(data, mark)
+    # Semicolon files tend to have decimal commas, and then 1.234 is a thousand.
+    if places > MOST_PLACES or (separator, mark, places) == (";", ".", 3):
         return None
     kinds = [pl.Decimal(38, places) if at in numeric else pl.String for at in range(width)]
-    frame = _read(data, separator, kinds)
-    if frame is not None and b'"' in data:
+    frame = _read(data, separator, kinds, decimal_comma=mark == ",")
+    if frame is not None and (b'"' in data or mark == ","):
+        # The reader of text judges a column's commas by the other columns, so it needs them too.
         texts = (frame.to_series(at) for at in positions if at not in numeric)
         return None if any(cells.str.contains(r"\d,\d").any() for cells in texts) else frame
     return frame
 
 
-def _read(data: bytes, separator: str, kinds: list[Any]) -> pl.DataFrame | None:
+def _sure_mark(data: bytes, separator: str, sample: list[bytes]) -> str | None:
+    if separator == "," or b"," not in data:
+        return "."
+    return "," if b"." not in data and any(map(_DECIMAL_COMMA.fullmatch, sample)) else None
+
+
+def _read(
+    data: bytes, separator: str, kinds: list[Any], decimal_comma: bool = False
+) -> pl.DataFrame | None:
     schema = {str(place): kind for place, kind in enumerate(kinds)}
     try:
-        return pl.read_csv(data, has_header=False, separator=separator, schema=schema)
+        return pl.read_csv(
+            data, has_header=False, separator=separator, schema=schema, decimal_comma=decimal_comma
+        )
     except pl.exceptions.PolarsError:
         return None
 

@@ -194,3 +194,11 @@ def test_a_damaged_file_gives_its_plain_reading_or_a_refusal(fit_file):
             assert_fits(fit, y, [x])
         assert coefficients(fit)
     assert compared > 40
+
+
+def test_decimal_commas_keep_every_digit_and_their_doubts(fit_file):
+    fit = fit_file("x;y\n0,5;1\n1,00000000000000000001;2,25\n3e-2;4\n", "y ~ x")
+    assert_fits(fit, [1, 2.25, 4], [[0.5, 1 + Fraction(1, 10**20), 0.03]])
+    for text in ("x;y;list\n1,234;1;1,2\n2,500;2;3,4\n", "x;y\n0,5;1\n1,234,567;2\n"):
+        with pytest.raises(DataError, match="decimal"):
+            fit_file(text, "y ~ x")
