@@ -57,7 +57,10 @@ class Largest(sp.Function):
     def _sympystr(self, printer: Any) -> str:
         return str(printer._print(self.plain(*self.args, evaluate=False)))
 
-    _pythoncode = _numpycode = _mpmathcode = _latex = _sympystr
+    _pythoncode = _numpycode = _mpmathcode = _sympystr
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return self._sympystr(printer) + (f"^{{{exp}}}" if exp else "")
 
 
 class Smallest(Largest):

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|.", re.DOTALL)
 RELATIONS = {"=", "<", ">", r"\leq", r"\geq", r"\neq", r"\sim", r"\mid", r"\approx"}
-OPERATORS = {"+", "-", r"\cdot"}
-_WRAPPERS = {r"\text", r"\operatorname", r"\mathbb", r"\mathbf", r"\mathsf", r"\sqrt"}
+_WRAPPERS = {r"\text", r"\operatorname", r"\mathrm", r"\mathbb", r"\mathbf", r"\mathsf", r"\sqrt"}
 _WRAPPERS |= {r"\hat", r"\tilde", r"\widehat", r"\widetilde", r"\grave"}
 
 # In ems, from Computer Modern, rounded up.
-_WIDTHS = dict.fromkeys(RELATIONS, 1.34) | dict.fromkeys("+-", 1.23) | dict.fromkeys("ijlt.", 0.4)
+_WIDTHS = (
+    dict.fromkeys(RELATIONS, 1.34) | dict.fromkeys("+-", 1.23) | dict.fromkeys("ijlt.()[]", 0.42)
+)
 _WIDTHS |= dict.fromkeys("0123456789/", 0.5) | dict.fromkeys("mMW", 1.09) | {"w": 0.75, " ": 0.0}
 _WIDTHS |= {r"\cdot": 0.73, r"\mid": 0.84, r"\,": 0.17, r"\!": -0.16, ",": 0.45, r"\quad": 1.0}
 _WIDTHS |= dict.fromkeys([r"\cdots", r"\dots", r"\ldots", r"\sum", r"\int", r"\bmod"], 1.7)
@@ -87,7 +88,7 @@ def _wrapped(token: str, tokens: Iterator[str]) -> Box:
     if following == "[":
         token += "[" + "".join(iter(tokens.__next__, "]")) + "]"
         following = next(tokens)
-    inner = _box(following, tokens, is_text=token in (r"\text", r"\operatorname"))
+    inner = _box(following, tokens, is_text=token in (r"\text", r"\mathrm", r"\operatorname"))
     size = inner.width * _SCRIPT if token in ("^", "_") else inner.width
     size += 1.3 if token.startswith(r"\sqrt") else 0.17 if token == r"\operatorname" else 0
     return Box(token + inner.source, size, token, [[inner]])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from exactest.explain.boxes import OPERATORS, RELATIONS, Box, parsed, source_of, width, width_of
+from exactest.explain.boxes import RELATIONS, Box, parsed, source_of, width, width_of
 
 # In ems. LaTeX's article class is a little wider at each of its three sizes.
 PAGE = 32.0
@@ -12,6 +12,7 @@ _MOST_LINES = 12
 _LONGEST_LEFT_SIDE = 11.0
 _INDENT = 2.4
 _EQUALS = 1.4
+_SHORT = 12.0
 
 
 def aligned(equations: Sequence[Sequence[str]]) -> list[str]:
@@ -64,7 +65,7 @@ def broken(source: str, room: float) -> list[str]:
 
 def _pieces(boxes: Sequence[Box], room: float) -> Iterator[list[Box]]:
     """Runs that fit a line: whole terms if they do, else factors, else what is inside those."""
-    for term in _split(boxes, lambda box: box.source in OPERATORS | RELATIONS):
+    for term in _split(boxes, lambda box: box.source in RELATIONS or box.source in "+-"):
         if width_of(term) <= room:
             yield term
             continue
@@ -94,6 +95,8 @@ def _opened(box: Box) -> list[Box]:
     if head.startswith(r"\left"):
         return _between(head.removeprefix(r"\left"), parts[0], box.tail)
     if head == r"\frac":
+        if parts[1][0].width < _SHORT:
+            return [*parsed(rf"\frac{{1}}{source_of(parts[1])}"), *_round(parts[0])]
         quotient = [*_round(parts[0]), _sign(r"\Big/"), *_round(parts[1])]
         return _between("[", quotient, "]")
     if head == r"\binom":

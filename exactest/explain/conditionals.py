@@ -83,10 +83,11 @@ def _explain(work: Workings, expr: sp.Expr, given: Given, found: Conditional, va
 def _closing(found: Conditional, value: Exact, is_told: bool) -> str:
     if value.expr.has(Lookup):
         return "No short formula fits the table, so g stands for the function that it lists:"
+    if is_told and found.route is not Route.BAYES:
+        is_table = found.route is Route.TABLE
+        return "One formula gives every value in the table:" if is_table else "That law gives:"
     if is_told:
-        return (
-            "One formula gives every value in the table:" if found.route is Route.TABLE else "So:"
-        )
+        return "Together these give:"
     if found.workings:
         return "With the rest averaged out, and the observations that add nothing left aside:"
     return "Averaging over all that is not observed, by the tower rule:"

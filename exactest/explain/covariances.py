@@ -12,7 +12,6 @@ from exactest.explain.formula import MOST_SHOWN_TERMS, formula, product, weighte
 from exactest.explain.linear import Form, combined, is_plain, linear_form
 from exactest.explain.steps import Words, equal, series
 from exactest.explain.styles import ends
-from exactest.model.moments import MomentsLaw
 from exactest.model.variable import RandomVariable, is_random
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ def explain(work: Workings, left: sp.Expr, right: sp.Expr, value: sp.Expr) -> No
     forms = linear_form(left), linear_form(right)
     if not (is_plain(forms[0], left) and is_plain(forms[1], right)):
         return _by_bilinearity(work, left, right, forms, value)
-    if _is_listed(left, right):
+    if laws.is_read_off(left, right):
         return work.write(laws.READ_OFF, equal(moment, value))
     if left == right and isinstance(left, RandomVariable) and not means.is_counted(work, left):
         first, second = (laws.moment_given_parents([left], [order]) for order in (1, 2))
@@ -43,14 +42,6 @@ def explain(work: Workings, left: sp.Expr, right: sp.Expr, value: sp.Expr) -> No
         if second is not None:
             return laws.quote(work, left, None, value)
     return _by_definition(work, left, right, value)
-
-
-def _is_listed(left: sp.Expr, right: sp.Expr) -> bool:
-    """Whether the model's own covariance matrix holds this entry."""
-    if not (isinstance(left, RandomVariable) and isinstance(right, RandomVariable)):
-        return False
-    source = left.source
-    return source is right.source and not source.parents and isinstance(source.law, MomentsLaw)
 
 
 def _by_definition(work: Workings, left: sp.Expr, right: sp.Expr, value: sp.Expr) -> None:
@@ -115,7 +106,9 @@ def _pairs(
     if len(related) > _MAX_PAIRS:
         return None, False
     kept = [
-        pair for pair in related if not _is_listed(*pair) or work.measure.covariance(*pair) != 0
+        pair
+        for pair in related
+        if not laws.is_read_off(*pair) or work.measure.covariance(*pair) != 0
     ]
     pairs: dict[tuple[sp.Expr, sp.Expr], sp.Expr] = {}
     for a, b in kept:

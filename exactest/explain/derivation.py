@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -27,7 +27,9 @@ _DOCUMENT = r"""\documentclass[11pt]{article}
 # A ragged margin lets mathematics in a sentence move to the next line whole.
 _FRAGMENT = r"""\begin{flushleft}
 \allowdisplaybreaks
-\setlength{\abovedisplayskip}{4pt plus 2pt}\setlength{\belowdisplayskip}{6pt plus 2pt}
+\setlength{\abovedisplayskip}{6pt plus 2pt}
+\setlength{\belowdisplayskip}{8pt plus 2pt}
+\setlength{\jot}{5pt}
 
 %s
 \end{flushleft}"""
@@ -49,9 +51,17 @@ class Derivation:
     """Each has its `reason` and its `mathematics`, and `latex()` and `markdown()` of its own."""
 
     def __init__(
-        self, steps: Iterable[Step], notation: str = "brackets", event: Boolean = sp.true
+        self,
+        steps: Iterable[Step],
+        notation: str = "brackets",
+        event: Boolean = sp.true,
+        conditions: Sequence[Boolean] = (),
     ) -> None:
-        self.notation, self.event = read_notation(notation), event
+        self.notation, self.event, self.conditions = (
+            read_notation(notation),
+            event,
+            tuple(conditions),
+        )
         self.steps = tuple(replace(step, notation=notation) for step in steps)
 
     def latex(self, standalone: bool = False) -> str:
@@ -74,7 +84,7 @@ class Derivation:
 
     def verify(self) -> bool:
         """True, once both sides of every equality have been evaluated and agree; else it raises."""
-        judge = Judge(self.event)
+        judge = Judge(self.event, self.conditions)
         for number, step in enumerate(self.steps, 1):
             for equation in step.equations():
                 _check(judge, equation, number)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -15,7 +15,7 @@ from exactest.exact.calculus.bounds import slope_and_rest
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
 from exactest.exact.calculus.regions import Coordinate
 from exactest.exact.functions import Indicator
-from exactest.explain.formula import Formula, Rank, product
+from exactest.explain.formula import Exact, Formula, Rank, product
 from exactest.explain.judge import Judge, stand_ins
 from exactest.explain.styles import Style
 from exactest.model.graph import Names
@@ -37,6 +37,8 @@ class Integral(Formula):
     """What the unknowns stand for."""
     model: tuple[sp.Expr, ...]
     """Expressions whose laws say which values of the parameters are valid."""
+    observed: tuple[tuple[sp.Dummy, sp.Expr], ...] = ()
+    """The observation that each further symbol stands for."""
     rank = Rank.SUM
 
     @property
@@ -46,10 +48,14 @@ class Integral(Formula):
         return " and ".join(sorted(kinds))
 
     def written(self, style: Style) -> str:
-        inside = product(self.factors).within(style, Rank.FRACTION)
+        inside = product(Exact(each, self.observed) for each in self.factors).within(
+            style, Rank.FRACTION
+        )
         for unknown, low, high in self.limits[::-1]:
-            parts = map(style.exact, (unknown, low, high))
-            inside = style.over(bool(unknown.is_integer), *parts, inside)  # type: ignore[call-arg]
+            name, start, end = (
+                Exact(e, self.observed).written(style) for e in (unknown, low, high)
+            )
+            inside = style.over(bool(unknown.is_integer), name, start, end, inside)
         return inside
 
     def value(self, judge: Judge) -> Any:
@@ -65,14 +71,15 @@ class Integral(Formula):
         unknowns = tuple(unknown for unknown, *_ in self.limits[::-1])
         cell = Cell(parameters.facts, unknowns, parameters.inward(integrand.xreplace(rule)))
         value, _ = total(eliminated(smooth_cells(cell)), parameters.facts)
-        return parameters.outward(value).xreplace({dummy: v for v, dummy in rule.items()})
+        back = {dummy: variable for variable, dummy in rule.items()} | dict(self.observed)
+        return parameters.outward(value).xreplace(back)
 
 
 def _parts(limit: sp.Expr, extreme: Any) -> Sequence[sp.Expr]:
     return () if limit.is_infinite else limit.args if isinstance(limit, extreme) else [limit]
 
 
-def _members(source: Source, needed: Sequence[RandomVariable]) -> list[RandomVariable]:
+def _members(source: Source, needed: Container[RandomVariable]) -> list[RandomVariable]:
     """The variables of a draw that its density is written in."""
     everyone = [RandomVariable(name, source, place) for place, name in enumerate(source.names)]
     return [each for each in everyone if each in needed or not source.law.discrete]
@@ -101,38 +108,84 @@ def density_of(variables: Sequence[RandomVariable]) -> tuple[sp.Expr, Boolean]:
     return variables[0].source.law.joint_density(point)  # type: ignore[return-value]
 
 
-def against_law(expr: sp.Expr, held: Sequence[sp.Expr]) -> Integral | None:
-    """An expression times the joint law, over every variable but the `held` ones.
+def against_law(expr: sp.Expr, observed: Sequence[sp.Expr]) -> Integral | None:
+    """An expression times the joint law, over every variable that the observations do not fix.
 
     None if some law has no density, or there are too many variables to write down.
     """
-    expr, model = inlined(expr), (expr, *held)
-    sources = ancestors(dict.fromkeys(v.source for v in variables_in(expr, *held)))
-    needed = [*variables_in(expr, *held), *(v for source in sources for v in source.inputs)]
-    everyone = [variable for source in sources for variable in _members(source, needed)]
-    hidden = [variable for variable in everyone if variable not in held]
-    if not 0 < len(hidden) <= _MOST_UNKNOWNS or not set(held) <= set(everyone):
+    model = (expr, *observed)
+    everyone, laws = _joint_law([inlined(each) for each in model])
+    held = [each for each in observed if each in everyone]
+    change = _solved([each for each in observed if each not in held], held)
+    if change is None or None in laws:
         return None
-    taken = Names(model).symbols
-    rule = {variable: _unknown(variable, taken) for variable in hidden}
-    laws = [_law(s).joint_density({v.component: v for v in _members(s, needed)}) for s in sources]
-    if None in laws:
+    hidden = [each for each in everyone if each not in held and each not in change.rule]
+    if not 0 < len(hidden) <= _MOST_UNKNOWNS:
         return None
-    events = [f.args[0] for f in sp.Mul.make_args(expr) if isinstance(f, Indicator)]
-    rest = sp.Mul(*(f for f in sp.Mul.make_args(expr) if not isinstance(f, Indicator)))
-    conditions = [
-        c for e in (*events, *(region for _, region in laws)) for c in sp.And.make_args(e)
-    ]
+    events, rest = sp.sift(
+        sp.Mul.make_args(inlined(expr)), lambda f: isinstance(f, Indicator), binary=True
+    )
+    regions = [*(each.args[0] for each in events), *(region for _, region in laws)]
+    conditions = [part.xreplace(change.rule) for e in regions for part in sp.And.make_args(e)]
     limits, left = _limits(hidden, conditions)
-    # What is left about the held variables alone is their support, where they always are.
-    left = [c for c in left if not (held and is_random(c) and set(variables_in(c)) <= set(held))]
-    factors = [rest, *(_on_support(density) for density, _ in laws), *map(Indicator, left)]
+    # What is left about the observations alone is their support, where they always are.
+    seen = {*held, *change.symbols}
+    left = [c for c in left if c.free_symbols & set(hidden) or not c.free_symbols & seen]
+    factors = [
+        sp.Mul(*rest),
+        change.scale,
+        *(_on_support(f) for f, _ in laws),
+        *map(Indicator, left),
+    ]
+    rule = {variable: _unknown(variable, Names(model).symbols) for variable in hidden}
     return Integral(
-        tuple(factor.xreplace(rule) for factor in factors if factor != 1) or (sp.S.One,),
+        tuple(f.xreplace(change.rule).xreplace(rule) for f in factors if f != 1) or (sp.S.One,),
         tuple(sp.Tuple(*each).xreplace(rule).args for each in limits),
         tuple(hidden),
         model,
+        tuple(change.symbols.items()),
     )
+
+
+def _joint_law(exprs: Sequence[sp.Expr]) -> tuple[list[RandomVariable], list[Any]]:
+    """The variables behind some expressions, and each draw's density and region in them."""
+    written = variables_in(*exprs)
+    sources = ancestors(dict.fromkeys(variable.source for variable in written))
+    needed = {*written, *(variable for source in sources for variable in source.inputs)}
+    draws = [_members(source, needed) for source in sources]
+    laws = [_law(d[0].source).joint_density({v.component: v for v in d}) for d in draws]
+    return [variable for draw in draws for variable in draw], laws
+
+
+class _Change(NamedTuple):
+    """A change of variables, in which each observed sum takes the place of one of its terms."""
+
+    rule: dict[sp.Expr, sp.Expr]
+    symbols: dict[sp.Dummy, sp.Expr]
+    scale: sp.Expr
+
+
+def _solved(sums: Sequence[sp.Expr], held: Sequence[sp.Expr]) -> _Change | None:
+    rule: dict[sp.Expr, sp.Expr] = {}
+    symbols, scale = {}, sp.S.One
+    for observed in sums:
+        whole, opened = is_integer_valued(observed), inlined(observed).xreplace(rule)
+        symbol = sp.Dummy("y", integer=True) if whole else Coordinate("y", real=True)
+        free = (v for v in variables_in(opened) if v not in held and is_whole(v) == bool(whole))
+        lines = ((v, slope_and_rest(opened, v)) for v in free)
+        options = [(v, *line) for v, line in lines if line and _is_invertible(line[0], whole)]
+        if not options:
+            return None
+        # Noise is the natural term to solve for: nothing else depends on it, and it comes last.
+        variable, slope, rest = max(options, key=lambda o: (o[0].source.depth, o[0].name))
+        found = {variable: (symbol - rest) / slope}
+        rule = {old: value.xreplace(found) for old, value in rule.items()} | found
+        symbols[symbol], scale = observed, scale / abs(slope)
+    return _Change(rule, symbols, scale)
+
+
+def _is_invertible(slope: sp.Expr, is_whole: bool | None) -> bool:
+    return abs(slope) == 1 if is_whole else bool(slope.is_Rational and slope != 0)
 
 
 def _limits(

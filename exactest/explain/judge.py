@@ -16,25 +16,31 @@ from exactest.engine.pinned import measure_given
 from exactest.engine.posterior import Conditional, Route
 from exactest.engine.ranges import stand_in
 from exactest.errors import NoClosedFormError, UndecidableError
-from exactest.exact.calculus.cases import cases
-from exactest.exact.calculus.pieces import finished, is_always_zero
+from exactest.exact.calculus.cases import cases, where
+from exactest.exact.calculus.pieces import finished, has_cases, is_always_zero
 from exactest.exact.calculus.simplification import simplified
-from exactest.exact.forms import tidy
+from exactest.exact.forms import length, tidy
 from exactest.exact.functions import Indicator, Provided
 from exactest.exact.lookup import Lookup
 from exactest.exact.values import is_undefined
 from exactest.exact.zero import is_zero
 from exactest.model.variable import is_random, variables_in
 
+_LONG_CONSTANT = 30
+
 
 class Judge:
-    """Evaluates the formulas of one derivation. Random variables need agree only on `event`."""
+    """Evaluates the formulas of one derivation.
 
-    def __init__(self, event: Boolean = sp.true) -> None:
-        self.event = event
+    Two sides need agree only on `event`, and for parameters that meet the `conditions`.
+    """
+
+    def __init__(self, event: Boolean = sp.true, conditions: Sequence[Boolean] = ()) -> None:
+        self.event, self._conditions = event, conditions
         self.values: dict[Any, Any] = {}
         """The value of each formula that is costly to evaluate."""
         self._measures: dict[Boolean, Measure] = {}
+        self._variables: dict[sp.Expr, None] = {}
         self._posteriors: dict[tuple[Measure, tuple[sp.Expr, ...]], Conditional] = {}
 
     def measure(self, event: Boolean, exprs: Sequence[sp.Expr]) -> Measure:
@@ -42,6 +48,7 @@ class Judge:
         if event not in self._measures:
             self._measures[event] = measure_given(event)
         self._measures[event].admit(exprs, real=False)
+        self._variables.update(dict.fromkeys(variables_in(*exprs, event)))
         return self._measures[event]
 
     def mean(self, measure: Measure, expr: sp.Expr, given: tuple[sp.Expr, ...]) -> sp.Expr:
@@ -51,25 +58,42 @@ class Judge:
             if found.route is Route.BAYES:
                 self._posteriors[measure, given] = found
             return in_observations(found, given)
-        try:
-            return finished(measure.mean(expr))
-        except NoClosedFormError:
-            # The density of some observations, once found, may reach what the joint law does not.
-            for (other, observed), found in self._posteriors.items():
-                inner = conditional_mean(measure, expr, observed) if other is measure else None
-                if inner and (mean := bayes.mean_over_observed(found, inner.formula)) is not None:
+        # The density of some observations, once found, may reach what the joint law does not.
+        for (other, observed), found in self._posteriors.items():
+            if other is measure and not expr.is_polynomial(*variables_in(expr)):
+                inner = conditional_mean(measure, expr, observed).formula
+                if (mean := bayes.mean_over_observed(found, inner)) is not None:
                     return finished(mean)
-            raise
+        if not (letters := _for_long_constants(expr)):
+            return finished(measure.mean(expr))
+        return measure.mean(expr.xreplace(letters)).xreplace({v: k for k, v in letters.items()})
 
     def agree(self, left: Any, right: Any) -> bool:
         """Whether two scalars, or two matrices, are equal."""
         if not (left.is_Matrix or right.is_Matrix):
             difference = plain(left) - plain(right)
-            if not is_random(difference):
-                return is_always_zero(difference)
-            return vanishes(self.measure(self.event, []), difference)
+            if is_random(difference):
+                return vanishes(self.measure(self.event, []), difference)
+            # Two results by cases need agree only where the model's parameters are valid.
+            return is_always_zero(difference) or (
+                has_cases(difference)
+                and _is_zero_by_cases(
+                    Measure(), difference, list(self._variables), self._conditions
+                )
+            )
         is_alike = left.is_Matrix and right.is_Matrix and left.shape == right.shape
         return is_alike and all(map(self.agree, left, right))
+
+
+def _for_long_constants(expr: sp.Expr) -> dict[sp.Expr, sp.Dummy]:
+    """A symbol for each long coefficient of a polynomial, which is slow to multiply out."""
+    if expr.is_number:
+        return {expr: sp.Dummy(real=True)} if length(expr) > _LONG_CONSTANT else {}
+    is_polynomial = (
+        expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer and expr.exp > 0)
+    )
+    parts = map(_for_long_constants, expr.args if is_polynomial else ())
+    return {constant: letter for part in parts for constant, letter in part.items()}
 
 
 def in_observations(found: Conditional, given: Sequence[sp.Expr]) -> sp.Expr:
@@ -84,7 +108,7 @@ def plain(value: Any) -> Any:
 
 def vanishes(measure: Measure, difference: sp.Expr) -> bool:
     """Whether a random variable is 0 with probability 1."""
-    if tidy(difference) == 0:
+    if _has_zero_coefficients(difference) or tidy(difference) == 0:
         return True
     is_listable = measure.engine.network.is_listable(difference)
     try:
@@ -107,16 +131,38 @@ def stand_ins(expr: sp.Expr) -> dict[sp.Expr, sp.Symbol]:
     return {variable: stand_in(variable) for variable in variables_in(expr)}
 
 
-def _is_zero_by_cases(measure: Measure, difference: sp.Expr) -> bool:
+def _is_zero_by_cases(
+    measure: Measure,
+    difference: sp.Expr,
+    beside: Sequence[sp.Expr] = (),
+    conditions: Sequence[Boolean] = (),
+) -> bool:
     """Whether an expression simplifies to 0 on every piece that has some probability."""
-    parameters, rule = Parameters([difference]), stand_ins(difference)
+    parameters, rule = Parameters([difference, *beside]), stand_ins(difference)
     back = {symbol: variable for variable, symbol in rule.items()}
-    for region, value in cases(parameters.inward(difference.xreplace(rule)), parameters.facts):
-        if is_undefined(value) or not is_zero(simplified(value, region)):
+    inward, allowed = (
+        parameters.inward(difference.xreplace(rule)),
+        parameters.inward(sp.And(*conditions)),
+    )
+    for region, value in cases(inward, parameters.facts):
+        if (is_undefined(value) or not is_zero(simplified(value, region))) and where(
+            allowed, region
+        ):
             event = parameters.outward(region.without_implied(parameters.facts).as_event())
             if not is_always_zero(measure.mean(Indicator(event.xreplace(back)))):
                 return False
     return True
+
+
+def _has_zero_coefficients(difference: sp.Expr) -> bool:
+    """Whether an expression with long constants is 0 term by term, which spares squaring it."""
+    letters = _for_long_constants(difference)
+    if not letters or not is_random(difference):
+        return False
+    terms = sp.expand(difference.xreplace(letters)).as_coefficients_dict(*variables_in(difference))
+    return all(
+        is_always_zero(c.xreplace({v: k for k, v in letters.items()})) for c in terms.values()
+    )
 
 
 def _has_parameters(expr: sp.Expr) -> bool:

@@ -89,10 +89,16 @@ def described(law: JointLaw) -> Words:
     return Words("{}", Notation(law)) if is_named else Words("of one law")
 
 
-def is_given_by_moments(variable: sp.Expr) -> bool:
-    """Whether the model lists a variable's moments outright."""
-    is_variable = isinstance(variable, RandomVariable)
-    return is_variable and isinstance(variable.source.law, MomentsLaw | RawMomentsLaw)
+def is_read_off(*exprs: sp.Expr) -> bool:
+    """Whether the model itself states the mean of a variable, or the covariance of two."""
+    source = getattr(exprs[0], "source", None)
+    is_one_draw = all(getattr(each, "source", None) is source for each in exprs)
+    return bool(
+        source
+        and is_one_draw
+        and not source.parents
+        and isinstance(source.law, MomentsLaw | NormalLaw)
+    )
 
 
 def quote(work: Workings, variable: RandomVariable, order: int | None, value: sp.Expr) -> None:
@@ -105,7 +111,7 @@ def quote(work: Workings, variable: RandomVariable, order: int | None, value: sp
     kind = "variance" if order is None else _ORDINALS.get(order, f"moment of order {order}")
     reason, filled_in = _formula_for(source.law, order, kind)
     lead = Words("Given {}, the law of {} is known.", series(parents), variable)
-    reason = Words("From that law:") if parents and reason.parts == [READ_OFF] else reason
+    reason = Words("From that law:") if parents and reason.reads_as(Words(READ_OFF)) else reason
     work.write(lead + reason if parents else reason, equal(moment, *filled_in, value))
 
 

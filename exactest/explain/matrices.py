@@ -10,7 +10,7 @@ import sympy as sp
 
 from exactest.errors import DerivationError
 from exactest.exact.projection import project
-from exactest.explain.formula import Formula, Quotient, Rank, formula
+from exactest.explain.formula import Exact, Formula, Quotient, Rank, formula
 from exactest.explain.judge import Judge
 from exactest.explain.styles import Style, ends
 
@@ -44,7 +44,12 @@ class Transposed(Formula):
     rank = Rank.POWER
 
     def written(self, style: Style) -> str:
-        return style.power(self.inner.within(style, Rank.ATOM), "T")
+        inner = self.inner.within(style, Rank.ATOM)
+        return (
+            inner
+            if isinstance(self.inner, Exact) and not self.inner.expr.is_Matrix
+            else style.power(inner, "T")
+        )
 
     def value(self, judge: Judge) -> Any:
         inner = self.inner.value(judge)

@@ -18,7 +18,7 @@ from exactest.exact.values import to_expr
 from exactest.explain import integrals, tables
 from exactest.explain.formula import Exact, Formula, Named, formula, product, total
 from exactest.explain.judge import Judge
-from exactest.explain.matrices import MOST_SHOWN_ROWS, Grid, Transposed, column, grid, over
+from exactest.explain.matrices import MOST_SHOWN_ROWS, Transposed, column, grid, over
 from exactest.explain.moments import Mean, taking
 from exactest.explain.steps import Tabular, Words, equal, series
 from exactest.model.variable import is_random
@@ -47,6 +47,7 @@ def explain(work: Workings, record: Any, slots: Slots, value: Formula | None) ->
 def _by_table(work: Workings, record: PosteriorTable) -> None:
     observed, keys = tuple(record.observed), list(record.means)
     masses = work.measure.distribution(observed)
+    tables.is_new_table(work, observed)  # The table below shows their law.
     _one_row_in_full(work, record, keys[len(keys) // 2 if len(keys) <= tables.MOST_ROWS else 1])
 
     def row(key: Key) -> tuple[Any, ...]:
@@ -119,11 +120,10 @@ def _by_regression(work: Workings, record: GaussianPosterior, rule: Rule) -> Non
     slope = over(work.cov(target, seen), work.var(seen), size)
     general = work.E(target) + slope * (seen - work.E(seen))
     filled = centre(unknowns) + gain * (seen - centre(observed))
-    work.write(words, equal(work.E(target, given), general, filled, means))
-    if record.cov is not None:
-        left = covariances(unknowns, unknowns) - gain * (
-            Transposed(cross) if isinstance(cross, Grid) else cross
-        )
+    if work.is_new(("regression", target, given)):
+        work.write(words, equal(work.E(target, given), general, filled, means))
+    if record.cov is not None and work.is_new(work.var(target, given)):
+        left = covariances(unknowns, unknowns) - gain * Transposed(cross)
         words = Words("Given the observations, the law is Gaussian with that mean, and with:")
         work.write(words, equal(work.var(target, given), left, grid(record.cov)))
     return None
@@ -134,31 +134,33 @@ def _by_bayes(work: Workings, record: BayesRecord, rule: Rule, value: Formula | 
     if record.has_point_masses:
         words = "Bayes' rule takes the values of {} with positive probability apart from the rest."
         return work.write(Words(words, series(observed)))
-    bottom = Named(work.letter("D", "B"), Exact(record.density, rule))
-    top = Named(work.letter("N", "A"), Exact(record.numerator, rule))
-    found = [_checked(work, expr, observed) for expr in (sp.S.One, hidden)]
-    below, above = ([each] if None not in found else [] for each in found)
-    noun = "probability" if all(map(is_integer_valued, observed)) else "density"
-    verb = found[0].verb if below and found[0] else "integrating and summing"
-    lead = Words(
-        "{} the joint law over what is not observed gives the {} of {}",
-        verb,
-        noun,
-        series(observed),
+    labels, key = work.sheet.labels, (observed, work.event)
+    is_first = key not in labels
+    labels[key] = work.letter("D", "B") if is_first else labels[key]
+    bottom = Named(labels[key], Exact(record.density, rule))
+    top = Named(work.letter("N", "A", "M"), Exact(record.numerator, rule))
+    if is_first:
+        below = _integral(work, sp.S.One, observed)
+        noun = "probability" if all(map(is_integer_valued, observed)) else "density"
+        source = (
+            f"{below[0].verb} the joint law over what is not observed" if below else "the joint law"
+        )
+        lead = Words("{} gives the {} of {}", source, noun, series(observed))
+        work.write(lead.as_sentence(), equal(bottom, *below, bottom.meaning))
+    above = _integral(work, hidden, observed)
+    work.write(
+        Words("Weighted by {}, the joint law gives:", hidden), equal(top, *above, top.meaning)
     )
-    work.write(lead.as_sentence(), equal(bottom, *below, bottom.meaning))
-    work.write(Words("The same, weighted by {}:", hidden), equal(top, *above, top.meaning))
-    ratio = value or top.meaning / bottom.meaning
-    line = equal(work.E(hidden, observed), top / bottom, ratio)
-    return work.write("By Bayes' rule, the conditional mean is their ratio:", line)
+    line = equal(work.E(hidden, observed), top / bottom, value or top.meaning / bottom.meaning)
+    return work.write("By Bayes' rule, the conditional mean is the ratio:", line)
 
 
-def _checked(
+def _integral(
     work: Workings, expr: sp.Expr, observed: Sequence[sp.Expr]
-) -> integrals.Integral | None:
-    """The integral, if it can be taken in the form in which it would be shown."""
+) -> list[integrals.Integral]:
+    """The integral, if there is one that can be taken in the form in which it would be shown."""
     found = integrals.against_law(expr, observed) if work.event is sp.true else None
     try:
-        return found if found is not None and found.value(Judge()) is not sp.nan else None
+        return [found] if found is not None and found.value(Judge()) is not sp.nan else []
     except ExactestError:
-        return None
+        return []

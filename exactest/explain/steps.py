@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,6 +16,7 @@ from exactest.explain.styles import LatexStyle, Style, ends
 
 _LONGEST_INLINE = 24.0
 _LONGEST_WORD = 30
+_LONGEST_BLOCK = 2_500
 
 
 class Words:
@@ -36,6 +38,11 @@ class Words:
 
     def __add__(self, other: Words) -> Words:
         return Words("{} {}", self, other)
+
+    def reads_as(self, other: Words) -> bool:
+        """Whether two sentences are the same. Mathematics is written out only if the rest is."""
+        mine, theirs = ([p for p in words.parts if isinstance(p, str)] for words in (self, other))
+        return mine == theirs and (self.parts == other.parts or repr(self) == repr(other))
 
     def as_sentence(self) -> Words:
         """A clause with a capital letter, and a colon for the mathematics that follows."""
@@ -149,7 +156,9 @@ class Step:
         style = LatexStyle(self.letters, self.notation, is_for_tex=True)
         opening = rf"\medskip\textbf{{{_tex_words(self.heading)}.}} " if self.heading else ""
         words = self.words.written(_tex_words, lambda item: _inline(item, style, r"\allowbreak "))
-        blocks = (f"\\begin{{align*}}\n{rows}\n\\end{{align*}}" for rows in self._blocks(style))
+        # A page may break between two chains of equalities, but not inside one.
+        kept = (re.sub(r"\\\\(?=\n&( \\quad )?=)", r"\g<0>*", rows) for rows in self._blocks(style))
+        blocks = (f"\\begin{{align*}}\n{rows}\n\\end{{align*}}" for rows in kept)
         return "\n".join([opening + words, *blocks])
 
     def markdown(self) -> str:
@@ -165,8 +174,9 @@ class Step:
     def _blocks(self, style: Style) -> Iterator[str]:
         for _, run in groupby(self.mathematics, type):
             lines = list(run)
-            if chains := [line.written(style) for line in lines if isinstance(line, Equation)]:
-                yield " \\\\\n".join(aligned(chains))
+            chains = [line.written(style) for line in lines if isinstance(line, Equation)]
+            for batch in _batches(chains):
+                yield " \\\\\n".join(aligned(batch))
             yield from (_table(line, style) for line in lines if isinstance(line, Tabular))
 
     def _repr_markdown_(self) -> str:
@@ -182,6 +192,18 @@ class Step:
 def step(words: Words | str, *mathematics: Equation | Tabular, heading: str = "") -> Step:
     """A step from its reason and its lines."""
     return Step(words if isinstance(words, Words) else Words("{}", words), mathematics, heading)
+
+
+def _batches(chains: Sequence[list[str]]) -> Iterator[list[list[str]]]:
+    """Runs of chains that are short enough for KaTeX, which limits the macros in one formula."""
+    batch: list[list[str]] = []
+    for chain in chains:
+        if batch and sum(len(side) for each in (*batch, chain) for side in each) > _LONGEST_BLOCK:
+            yield batch
+            batch = []
+        batch.append(chain)
+    if batch:
+        yield batch
 
 
 def _tex_words(words: str) -> str:

@@ -11,6 +11,7 @@ import sympy as sp
 from exactest.errors import DerivationError
 from exactest.exact.forms import length
 from exactest.exact.lettering import for_pdflatex, math_name, math_text, visible
+from exactest.exact.lookup import Lookup
 from exactest.exact.printing import MathPrinter, TextPrinter, positive_first
 
 NOTATIONS = ("brackets", "blackboard")
@@ -39,6 +40,9 @@ class _Eliding:
         if isinstance(expr, sp.Max | sp.Min) and len(expr.args) > 6:
             names = sorted(expr.args, key=_natural)
             return self._called(type(expr).__name__, [names[0], names[1], None, names[-1]])
+        if isinstance(expr, Lookup):
+            # Its table is shown once, in a step of its own.
+            return self._print(sp.Function("g")(*expr.args[1:]), **options)
         return str(super()._print(expr, **options))  # type: ignore[misc]
 
     def _called(self, name: str, arguments: Sequence[Any]) -> str:
@@ -197,16 +201,14 @@ class LatexStyle(Style):
     def operator(self, name: str, inside: str) -> str:
         letter, index = (name[0], f"_{{{name[1:]}}}") if name[1:].isdigit() else (name, "")
         if len(letter) > 1:
-            return rf"\operatorname{{{letter}}}\left[{inside}\right]"
-        if self._is_blackboard:
-            return rf"\mathbb{{{letter}}}{index}\!\left({inside}\right)"
-        pair = "()" if name == "P" else "[]"
-        return rf"\operatorname{{{letter}}}{index}\!\left{pair[0]}{inside}\right{pair[1]}"
+            return _applied(rf"\mathrm{{{letter}}}", inside, "[]")
+        head = rf"\{'mathbb' if self._is_blackboard else 'mathrm'}{{{letter}}}{index}"
+        return _applied(head, inside, "()" if self._is_blackboard or name == "P" else "[]")
 
     def function(self, name: str, inside: str) -> str:
         is_word = name.isascii() and name.isalpha()
-        head = rf"\operatorname{{{name}}}" if is_word else self.name(name)
-        return rf"{head}\!\left({inside}\right)"
+        head = rf"\mathrm{{{name}}}" if is_word else self.name(name)
+        return _applied(head, inside, "()")
 
     def brackets(self, inside: str, kind: str = "()") -> str:
         left, right = _BRACKETS[kind]
@@ -214,7 +216,8 @@ class LatexStyle(Style):
 
     def times(self, left: str, right: str) -> str:
         is_numeric = right.lstrip("{")[0].isdigit() or right.startswith((r"\frac", r"\left(-"))
-        return left + (r" \cdot " if is_numeric else r" \, ") + right
+        is_spaced = right.startswith((r"\left", r"\begin"))
+        return left + (r" \cdot " if is_numeric else " " if is_spaced else r" \, ") + right
 
     def fraction(self, top: str, bottom: str) -> str:
         return rf"\frac{{{top}}}{{{bottom}}}"
@@ -234,6 +237,14 @@ class LatexStyle(Style):
         if is_sum:
             return rf"\sum_{{{name} = {low}}}^{{{high}}} {inside}"
         return rf"\int_{{{low}}}^{{{high}}} {inside} \, d{name}"
+
+
+def _applied(head: str, inside: str, pair: str) -> str:
+    if re.fullmatch(r"\\begin\{bmatrix\}((?!bmatrix).)*\\end\{bmatrix\}", inside):
+        return head + inside  # A matrix brings its own brackets.
+    if re.fullmatch(r"[\w{}]{1,12}", inside):
+        return head + pair[0] + inside + pair[1]
+    return rf"{head}{{\left{pair[0]}{inside}\right{pair[1]}}}"
 
 
 def read_notation(notation: Any) -> str:

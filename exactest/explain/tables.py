@@ -76,10 +76,17 @@ def fits_a_grid(masses: Mapping[Key, Any]) -> bool:
     return len(sides) == 2 and all(len(set(side)) <= _MOST_IN_GRID for side in sides)
 
 
+def is_new_table(work: Workings, outputs: Sequence[sp.Expr]) -> bool:
+    """True only the first time that the law of some expressions is about to be shown."""
+    return work.is_new((frozenset(outputs), work.event))
+
+
 def show_law(work: Workings, outputs: Sequence[sp.Expr], masses: Mapping[Key, sp.Expr]) -> None:
     """Write a table, unless the model or an earlier step has it."""
     is_in_model = all(_has_own_law(each) for each in outputs) and work.event is sp.true
-    if is_in_model or work.sheet.is_short or not work.is_new((frozenset(outputs), work.event)):
+    # Symbolic values may coincide, and then a row's mass is not the probability of its value.
+    is_symbolic = any(not to_expr(value).is_number for key in masses for value in key)
+    if is_in_model or is_symbolic or work.sheet.is_short or not is_new_table(work, outputs):
         return None
     if not fits_a_grid(masses):
         words = Words(

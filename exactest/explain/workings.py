@@ -17,7 +17,7 @@ from exactest.exact.calculus.pieces import finished
 from exactest.explain import covariances, means
 from exactest.explain.formula import Exact, Formula, formula
 from exactest.explain.judge import plain
-from exactest.explain.laws import READ_OFF
+from exactest.explain.laws import READ_OFF, is_read_off
 from exactest.explain.moments import Covariance, Inner, Mean, taking
 from exactest.explain.steps import Equation, Step, Tabular, Words, equal, step
 from exactest.model.graph import Names
@@ -37,6 +37,8 @@ class Sheet:
     done: set[Hashable] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     letters: dict[sp.Expr, sp.Symbol] = field(default_factory=dict)
+    labels: dict[Hashable, str] = field(default_factory=dict)
+    conditions: list[Boolean] = field(default_factory=list)
     heading: str = ""
     prefix: str = ""
     """Stands before each heading, while one derivation is part of another."""
@@ -94,7 +96,7 @@ class Workings:
         sheet = self.sheet
         new = replace(step(words, *lines, heading=sheet.heading), letters=sheet.letters)
         last = sheet.steps[-1] if sheet.steps and not sheet.heading else None
-        if last is not None and last.words.parts == new.words.parts:
+        if last is not None and last.words.reads_as(new.words):
             sheet.steps[-1] = replace(last, mathematics=last.mathematics + lines)
         else:
             sheet.steps.append(new)
@@ -155,11 +157,13 @@ class Workings:
         is_full = sheet.is_short or sheet.derived >= _MAX_LINES
         if moment in sheet.done or (is_full and sheet.depth):
             return
+        if about and sheet.depth and self.event is sp.true and is_read_off(*about):
+            return
         is_copy = bool(about) and not self.is_new((_pattern(about), self.event, value))
         if is_copy and sheet.depth:
             return
         sheet.done.add(moment)
-        if sheet.is_short:
+        if sheet.is_short or (is_copy and is_read_off(*about) and self.event is sp.true):
             self.write(READ_OFF, equal(moment, value))
         elif is_copy:
             self.write("Variables with the same law have the same moments:", equal(moment, value))

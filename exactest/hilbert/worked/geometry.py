@@ -214,11 +214,15 @@ def _whiten(work: Workings, result: Any, variables: Any, method: str) -> None:
         work.write("Its orthogonal eigenvectors, for the eigenvalues that are not 0, are:", line)
     work.section("Result")
     for place in places:
-        vector, value, square = column(axes[place].vector), axes[place].value, axes[place].square
-        line = equal(Transposed(vector) * centred / Root(product([value, square])), result[place])
+        axis = axes[place]
+        along, spread = (
+            Transposed(column(axis.vector)) * centred,
+            work.value(axis.value * axis.square),
+        )
         work.write(
-            "Along each, the variance is the eigenvalue times the squared length. Dividing by its root:",
-            line,
+            "The variance along each is its eigenvalue times its squared length. Divide by the root:",
+            equal(work.var(along), product([axis.value, axis.square]), spread),
+            equal(along / Root(formula(spread)), result[place]),
         )
     return None
 

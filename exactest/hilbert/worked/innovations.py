@@ -24,6 +24,7 @@ class Innovations:
         rows = [direction.combination for direction in record.projection.directions]
         self._weights = picked(rows, range(len(rows)), record.kept)
         self.names = self._names()
+        self.size = "variance" if problem.is_centred else "squared length"
         self.gain_letter = self.work.letter("K", "G")
 
     def _names(self) -> list[Formula]:
@@ -70,9 +71,9 @@ class Innovations:
             formula(problem.gram[k][k]) - total(removed) if removed else problem.inner(term, term)
         )
         words = (
-            "By Pythagoras, the parts that were predicted come off its size:"
+            f"By Pythagoras, the predicted parts come off the term's {self.size}:"
             if removed
-            else "Its size is that of the term:"
+            else f"Its {self.size} is that of the term:"
         )
         work.write(words, equal(problem.inner(name, name), left, self.increments[k].variance))
         return shares
@@ -111,7 +112,9 @@ class Innovations:
         line = equal(
             error, formula(self.error_after(k, place)) - drop, self.error_after(k + 1, place)
         )
-        self.work.write("The error falls by the squared gain times the innovation's size:", line)
+        self.work.write(
+            f"The error falls by the squared gain times the innovation's {self.size}:", line
+        )
 
 
 def by_innovations(problem: Problem) -> None:

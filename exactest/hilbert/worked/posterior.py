@@ -87,7 +87,7 @@ def _state_error(work: Workings, estimate: MmseEstimate, place: int) -> None:
     if found.has(Lookup) or (found.is_polynomial(*variables_in(found)) and not work.sheet.letters):
         work.mean(found**2)
     shown = in_terms_of(estimate.formulas[place], estimate.placeholders, given)
-    general = work.E(target**2) - work.E(best**2), work.E(target**2) - work.E(shown**2)
+    general = work.E(formula(target) ** 2) - work.E(best**2), work.E(target**2) - work.E(shown**2)
     line = equal(squared, *general, formula(square) - explained, error)
     return work.write(PYTHAGORAS, line)
 

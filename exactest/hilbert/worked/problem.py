@@ -107,14 +107,12 @@ class Problem:
         work.section("Moments")
         terms = [self.terms[place] for place in shown_places(len(self.terms))]
         targets = [self.targets[place] for place in self.shown_targets]
+        for each in [*terms, *targets] if self.is_centred else ():
+            work.mean(each)
         for place, term in enumerate(terms):
-            if self.is_centred:
-                work.mean(term)
             for other in terms[: place + 1]:
                 self.inner_value(other, term)
         for target in targets:
-            if self.is_centred:
-                work.mean(target)
             for term in terms:
                 self.inner_value(target, term)
         if len(terms) < len(self.terms) or len(targets) < len(self.targets):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -37,11 +38,10 @@ def _covariance(work: Workings, left: sp.Expr, right: sp.Expr, given: Entries) -
     if not given:
         return work.covariance(left, right)
     first, second, both = (conditional(work, expr, given) for expr in (left, right, left * right))
-    general = work.E(left * right, given) - work.E(left, given) * work.E(right, given)
+    times = (lambda a, _: a**2) if left == right else operator.mul
+    general = work.E(left * right, given) - times(work.E(left, given), work.E(right, given))
     value = tidy(both.whole - first.whole * second.whole)
-    line = equal(
-        work.cov(left, right, given), general, formula(both) - product([first, second]), value
-    )
+    line = equal(work.cov(left, right, given), general, both - times(first, second), value)
     if work.is_new(line.sides[0]):
         work.write(
             "The mean of the product less the product of the means, all given the observations:",
@@ -78,12 +78,12 @@ def _correlations(
 
 def _table(work: Workings, result: Any, given: Entries, entries: Entries) -> None:
     masses = {key if isinstance(key, tuple) else (key,): mass for key, mass in result.items()}
-    keys = list(masses)
-    for key in keys if given and len(keys) <= 4 else keys[len(keys) // 2 :][:1]:
-        conditional(work, Indicator(taking(entries, key)), given)
-    work.section("Result")
-    words = Words("The same for each value gives the law of {}:", series(entries))
-    work.write(words, tables.tabulated(work, entries, masses, given))
+    words = "Adding the probabilities of the outcomes gives the law of {}:"
+    if given or work.event is not sp.true or not work.measure.engine.network.is_listable(*entries):
+        conditional(work, Indicator(taking(entries, list(masses)[len(masses) // 2])), given)
+        words = "The same for each value gives the law of {}:"
+        work.section("Result")
+    work.write(Words(words, series(entries)), tables.tabulated(work, entries, masses, given))
 
 
 def state_result(work: Workings, quantity: Any, value: Any) -> None:

@@ -30,12 +30,13 @@ def written(
         work = Workings(measure, Sheet(is_short=bool(short)))
         state_model(work, exprs)
         body(work)
-    return Derivation(work.sheet.steps, notation, work.event)
+    return Derivation(work.sheet.steps, notation, work.event, work.sheet.conditions)
 
 
 def state_conditions(work: Workings, conditions: Sequence[Boolean]) -> None:
     """Say under what the result holds."""
     if conditions:
+        work.sheet.conditions += conditions
         work.section("Conditions")
         work.write(Words("This holds provided that {}.", series(conditions)))
 
