@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import tempfile
+from fractions import Fraction
 from multiprocessing.util import Finalize
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Workload
-from exactest import cli, empirical, llse, regress
+from exactest import E, cli, empirical, llse, regress
 
 
 def arrays(rows, width, decimals=3, spread=1):
@@ -105,6 +106,17 @@ def command(path):
 def empirical_llse(data):
     y, *given = empirical(data, list(data))
     return values(llse(y, given=given).coefficients)
+
+
+def conditional_mean(data):
+    y, a, b = empirical(data, list(data))
+    mean = E(y, given=a > b)
+    return Fraction(mean.p, mean.q)
+
+
+def conditional_mean_by_fractions(data):
+    inside = data["y"][data["x1"] > data["x2"]].tolist()
+    return sum(Fraction(repr(value)) for value in inside) / len(inside)
 
 
 def on_arrays(name, setup, ratio, peers=None):
@@ -212,6 +224,13 @@ WORKLOADS = [
         lambda f, X: list(f.prediction_intervals(X[:1000])),
         lambda f, X: intervals_of(f, X[:1000]),
         None,
+    ),
+    Workload(
+        "empirical, a mean given an event, 1,000,000 rows",
+        conditional_mean,
+        {"Fraction": conditional_mean_by_fractions},
+        ratio=1,
+        setup=lambda: (columns(10**6, 2),),
     ),
     Workload(
         "empirical and llse, 1,000,000 x 5",

@@ -19,6 +19,7 @@ LARGEST_LIMB = BASE // 2
 # 32 MB of limbs. Ordinary columns stay far below; one cell of 1e9999 does not.
 _MOST_LIMBS = 2**22
 _ONE = Fraction(1)
+_SIGNS = {"<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1], "==": [0], "!=": [-1, 1]}
 
 
 class Crowded(Exception):
@@ -146,6 +147,10 @@ class Column:
         for limb in self.limbs[1:]:
             signs = np.where(limb == 0, signs, np.sign(limb))
         return signs
+
+    def compared(self, relation: str, other: Column) -> Column:
+        """1 in the rows where a relation such as "<=" holds, and 0 in the others."""
+        return Column.of_integers(np.isin((self - other).signs(), _SIGNS[relation]))
 
     def integers(self) -> np.ndarray:
         """The values in units: as int64 if they fit, else as Python integers."""

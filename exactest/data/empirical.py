@@ -26,6 +26,12 @@ class EmpiricalLaw(JointLaw):
 
         return to_expr(mean_of_product(powers))
 
+    def mean_of(self, factors: Sequence[tuple[sp.Expr, int]]) -> sp.Expr | None:
+        from exactest.data.moments import mean_of_functions
+
+        mean = mean_of_functions(factors)
+        return None if mean is None else to_expr(mean)
+
     def outcome_count(self, components: Sequence[Any]) -> sp.Expr:
         return sp.Integer(self.count)
 

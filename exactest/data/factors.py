@@ -26,7 +26,6 @@ _ROUNDED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "float": np.asarray,
 }
 _EXACT = ("I", "abs")
-_SIGNS = {"<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1], "==": [0], "!=": [-1, 1]}
 
 
 def check_factor(factor: Node) -> None:
@@ -99,8 +98,7 @@ class _Arithmetic:
             operands = map(self._operand, node.value, node.parts)
             return functools.reduce(operator.add if node.kind == "sum" else operator.mul, operands)
         if node.kind == "compare":
-            signs = (self.of(node.parts[0]) - self.of(node.parts[1])).signs()
-            return Column.of_integers(np.isin(signs, _SIGNS[node.value]))
+            return self.of(node.parts[0]).compared(node.value, self.of(node.parts[1]))
         return self._power(node) if node.kind == "power" else self._call(node)
 
     def _operand(self, sign: str, node: Node) -> Column:

@@ -36,7 +36,7 @@ def load_columns(
         raise DataError("The data has no rows to draw from. Give it at least one.")
     used = hashlib.sha256()
     for indices, _ in blocks:
-        used.update(indices)
+        used.update(indices.data)
     rows, whole = used.hexdigest(), _digest_of(source)
     # These options give the same cells other values.
     how, columns = (options.floats, options.decimal, options.date_format), {}

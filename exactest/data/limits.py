@@ -1,4 +1,4 @@
-"""The sizes past which data and formulas are refused. docs/regression.md states them."""
+"""The sizes past which data and formulas are refused. docs/limits.md states them."""
 
 from exactest.errors import LimitError, QueryError
 

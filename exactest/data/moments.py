@@ -6,16 +6,20 @@ import bisect
 import functools
 import itertools
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from exactest.data.column import Column, Crowded, common_unit
+from exactest.data.expressions import is_columnar, values_of
 from exactest.data.sums import inner_products
 from exactest.errors import ModelError
 from exactest.exact.values import Value, to_value
 from exactest.model.law import Outcome
+from exactest.model.variable import variables_in
 
 
 class DataColumn:
@@ -47,12 +51,23 @@ class DataColumn:
 
 def mean_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
     """The mean over the rows of a product of powers of columns."""
-    count = _shared_rows(list(powers))
-    total, pending = Fraction(0), _spans(list(powers))
+    return _mean(list(powers), lambda column_of: {column_of(c): k for c, k in powers.items()})
+
+
+def mean_of_functions(factors: Sequence[tuple[sp.Expr, int]]) -> Fraction | None:
+    """The mean of a product of powers of expressions, or None if they need the rows listed."""
+    if not all(is_columnar(expr) for expr, _ in factors):
+        return None
+    columns = [variable.component for variable in variables_in(*(expr for expr, _ in factors))]
+    return _mean(columns, lambda column_of: {values_of(e, column_of): k for e, k in factors})
+
+
+def _mean(columns: Sequence[Any], powers_in: Callable[[Any], dict[Column, int]]) -> Fraction:
+    count, total, pending = _shared_rows(columns), Fraction(0), _spans(columns)
     while pending:
         start, stop = pending.pop()
         try:
-            total += _sum_in_span({c.between(start, stop): k for c, k in powers.items()})
+            total += _sum_in_span(powers_in(operator.methodcaller("between", start, stop)))
         except Crowded:
             pending += (start, (start + stop) // 2), ((start + stop) // 2, stop)
     return total / count

@@ -61,8 +61,8 @@ class ScaledInverse:
 
     @cached_property
     def _whole(self) -> tuple[Any, Any]:
-        inverse: Any = fmpq_mat(self._matrix).solve(fmpq_mat(self._identity), algorithm="dixon")
-        return inverse.numer_denom()
+        matrix: Any = fmpq_mat(self._matrix)
+        return matrix.solve(fmpq_mat(self._identity), algorithm="dixon").numer_denom()
 
     @cached_property
     def _diagonal(self) -> tuple[list[Any], Any]:

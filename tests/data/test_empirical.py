@@ -35,6 +35,14 @@ def test_queries_are_averages_over_the_rows(seed):
     i, j, k = (rng.randint(0, 4) for _ in range(3))
     assert exact(E(a**i * b**j * c**k)) == sum(p**i * q**j * r**k for p, q, r in rows) / 12
     assert exact(E(sp.Max(a, b) * c)) == sum(max(p, q) * r for p, q, r in rows) / 12
+    event = ((a >= b) & sp.Ne(c, 0)) | ~((a * b < 7) & sp.Eq(b, c) | (c <= Fraction(1, 3)))
+    inside = [
+        abs(p - r) * min(p, q, 1)
+        for p, q, r in rows
+        if (p >= q and r != 0) or not (p * q < 7 and q == r or r <= Fraction(1, 3))
+    ]
+    assert exact(P(event)) == Fraction(len(inside), 12)
+    assert exact(E(abs(a - c) * sp.Min(a, b, 1), given=event)) == sum(inside) / len(inside)
     assert {exact(v): 12 * p for v, p in pmf(a + b).items()} == Counter(p + q for p, q, _ in rows)
 
 
