@@ -1,6 +1,7 @@
 """Timing a workload beside its peers, on equal answers."""
 
 import gc
+import importlib
 import sys
 import time
 from collections.abc import Callable
@@ -39,6 +40,12 @@ def forget():
             for member in vars(module).values():
                 if hasattr(member, "cache_clear"):
                     member.cache_clear()
+    if (
+        "icepool" in sys.modules
+    ):  # Its evaluators remember their answers, and cannot be told not to.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "icepool"]:
+            del sys.modules[name]
+        importlib.import_module("icepool")
     gc.collect()
 
 

@@ -21,6 +21,7 @@ from exactest.errors import (
 )
 from exactest.explain.derivation import Derivation
 from exactest.explain.verdict import Verdict
+from exactest.exact.functions import Provided
 from exactest.hilbert.deriving import derive
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.estimators import Comparison, compare, llse, map_estimate, mmse, qlse
@@ -94,6 +95,7 @@ __all__ = [
     "OutcomeSpace",
     "P",
     "Poisson",
+    "Provided",
     "QueryError",
     "UndecidableError",
     "UndefinedError",

@@ -34,7 +34,9 @@ from exactest.exact.zero import is_zero
 class _Observed:
     """Observations held at symbolic values: whole ones by an event, and others by a delta."""
 
-    def __init__(self, measure: Measure, observed: Sequence[sp.Expr], beside: Sequence[sp.Expr]) -> None:
+    def __init__(
+        self, measure: Measure, observed: Sequence[sp.Expr], beside: Sequence[sp.Expr]
+    ) -> None:
         self.engine = measure.engine
         self.parameters = Parameters([*observed, *beside, measure.event])
         self.values: list[sp.Symbol] = []
@@ -108,12 +110,17 @@ def conditional(
     with explained(shown):
         below = held.cells([(1, evidence)])
         above = held.cells([(weight, times(monomial, evidence)) for weight, monomial in terms])
-        above = [cell for cell in above if not is_undefined(cell.value) or _is_excused(measure, shown)]
+        above = [
+            cell for cell in above if not is_undefined(cell.value) or _is_excused(measure, shown)
+        ]
         # Where a value has positive probability, densities through it do not count.
         orders = sorted({cell.point_masses for cell in below}, reverse=True)
         layers = [_layer(above, below, order, facts) for order in orders]
         pairs = [
-            (piecewise(ratios, facts), sp.Or(*(r.without_implied(facts).as_event() for r, _ in ratios)))
+            (
+                piecewise(ratios, facts),
+                sp.Or(*(r.without_implied(facts).as_event() for r, _ in ratios)),
+            )
             for ratios in ([(r, simplified(v[0] / v[1], r)) for r, v in layer] for layer in layers)
             if ratios
         ]
@@ -139,12 +146,18 @@ def _is_excused(measure: Measure, shown: str) -> bool:
 
 def _layer(above: Sequence[Cell], below: Sequence[Cell], order: int, facts: Region) -> list[Case]:
     """Disjoint regions of observed values, each with its numerator and its density."""
-    sums = (as_sum((c for c in cells if c.point_masses == order), facts) for cells in (above, below))
-    found = [(r, [simplified(part, r) for part in pair]) for r, pair in disjoint(sp.Tuple(*sums), facts)]
+    sums = (
+        as_sum((c for c in cells if c.point_masses == order), facts) for cells in (above, below)
+    )
+    found = [
+        (r, [simplified(part, r) for part in pair]) for r, pair in disjoint(sp.Tuple(*sums), facts)
+    ]
     return [(region, pair) for region, pair in found if not is_zero(pair[1])]
 
 
-def _averaged(held: _Observed, layer: Sequence[Case], function: sp.Expr, slots: Sequence[sp.Dummy]) -> sp.Expr | None:
+def _averaged(
+    held: _Observed, layer: Sequence[Case], function: sp.Expr, slots: Sequence[sp.Dummy]
+) -> sp.Expr | None:
     values = (scale * v + shift for v, (scale, shift) in zip(held.values, held.scales, strict=True))
     function = held.parameters.inward(function).xreplace(dict(zip(slots, values, strict=True)))
     cells = (Cell(region, tuple(held.values), function * pair[1]) for region, pair in layer)
@@ -163,12 +176,22 @@ def mean_over_observed(found: Conditional, function: sp.Expr) -> sp.Expr | None:
     return next((mean for r in records if (mean := r.averaging(function)) is not None), None)
 
 
-def support(measure: Measure, observed: Sequence[sp.Expr], evidence: Monomial) -> Callable[[Any], bool]:
+def support(
+    measure: Measure, observed: Sequence[sp.Expr], evidence: Monomial
+) -> Callable[[Any], bool]:
     """A test that observed values are within the closure of those that can occur."""
     held = _Observed(measure, observed, [])
     slots = [sp.Dummy(real=True) for _ in observed]
-    regions = (cell.region.without_implied(held.parameters.facts) for cell in held.cells([(1, evidence)], shadows))
+    regions = (
+        cell.region.without_implied(held.parameters.facts)
+        for cell in held.cells([(1, evidence)], shadows)
+    )
     inside = sp.Or(*(region.as_event() for region in regions))
-    whole = (sp.Eq(sp.floor(twin), twin, evaluate=False) for twin in (held.outward(v, slots) for v in held.values if v.is_integer))
-    test = compiled(sp.And(held.outward(inside, slots), *whole), {s: place for place, s in enumerate(slots)})
+    whole = (
+        sp.Eq(sp.floor(twin), twin, evaluate=False)
+        for twin in (held.outward(v, slots) for v in held.values if v.is_integer)
+    )
+    test = compiled(
+        sp.And(held.outward(inside, slots), *whole), {s: place for place, s in enumerate(slots)}
+    )
     return lambda values: test([to_value(value) for value in values]) is not False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from math import log2
+from math import log2, prod
 from operator import itemgetter
 from typing import Any
 
@@ -17,10 +17,15 @@ from exactest.exact.ring import Weight, product
 MAX_WORK = 30_000_000
 # A node in more factors than this goes last, without costing it again after every step.
 _CROWDED = 40
+# So few outcomes are simply walked through, which never tries values that cannot occur together.
+_FEW_OUTCOMES = 500
 
 
-def summed(factors: Iterable[Factor], keep: Sequence[Node]) -> Table:
+def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
     """The weight of each joint value of the kept nodes."""
+    fan_outs = sorted(factor.fan_out for factor in factors)
+    if prod(fan_outs) <= _FEW_OUTCOMES or prod(fan_outs[:-1]) == 1:
+        return joined(factors, keep)
     mentions: dict[Node, dict[Factor, None]] = defaultdict(dict)
     scalars: list[Weight] = []
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 
 import sympy as sp
@@ -43,10 +44,9 @@ def conditional_mean(measure: Measure, target: sp.Expr, given: Sequence[sp.Expr]
 
 
 def _check_integrable(measure: Measure, target: sp.Expr) -> None:
-    try:
+    # The conditional mean may have a closed form though the mean has none.
+    with suppress(NoClosedFormError):
         measure.mean(target)
-    except NoClosedFormError:
-        pass  # The conditional mean may have a closed form though the mean has none.
 
 
 def averaged(measure: Measure, terms: Sequence[Term], held: int) -> list[Term]:

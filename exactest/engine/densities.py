@@ -47,8 +47,8 @@ def explained(wanted: str) -> Iterator[None]:
             yield
     except NoClosedFormError as error:
         raise NoClosedFormError(
-            f"{wanted} has no closed form that was found. {error} Polynomials always have one, so "
-            "try llse with a degree; or use sample for a numeric value."
+            f"{wanted} could not be found exactly. {error} Polynomials need no integral, so try "
+            "llse with a degree; or use sample for a numeric value."
         ) from None
 
 
@@ -78,7 +78,9 @@ def _divergent(shown: str, cells: Sequence[Cell]) -> DivergenceError:
         cause = "does not exist: its integral or series diverges"
     else:
         cause = "does not exist: its positive and negative parts are both infinite, so it converges at best conditionally"
-    return DivergenceError(f"{shown} {cause}. Condition on an event that bounds it, or change the law.")
+    return DivergenceError(
+        f"{shown} {cause}. Condition on an event that bounds it, or change the law."
+    )
 
 
 def shadows(cells: Iterator[Cell]) -> list[Cell]:
@@ -89,6 +91,8 @@ def shadows(cells: Iterator[Cell]) -> list[Cell]:
 def where_impossible(network: Network, indicators: Powers) -> Boolean:
     """The values of the parameters at which some events cannot all hold, almost surely."""
     parameters = Parameters(expr for expr, _ in indicators)
-    with explained(f"Where {brief(indicators[-1][0].args[0] if indicators[-1][0].args else sp.true)}"):
+    with explained(
+        f"Where {brief(indicators[-1][0].args[0] if indicators[-1][0].args else sp.true)}"
+    ):
         cells = eliminated(shadows(cells_of(network, indicators, (), parameters)))
         return parameters.outward(total(cells, parameters.facts)[1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -35,6 +35,7 @@ class Expectations:
         self.provisos: dict[Boolean, None] = {}
         """What the parameters must meet for the means given out since this was last cleared."""
         self._values: dict[Monomial, Weight] = {(): 1}
+        self._table_means: dict[Hashable, Weight] = {}
         self._provisos: dict[Monomial, dict[Boolean, None]] = {}
 
     def mean(self, terms: Iterable[Term]) -> Weight:
@@ -83,18 +84,25 @@ class Expectations:
             parts = independent_parts(monomial)
             if len(parts) > 1:
                 return Step(Rule.INDEPENDENCE, factors=parts)
-            if any(atom.kind is Kind.OPAQUE for atom, _ in monomial):
-                if step := self.tails.is_light(monomial) and self.tower.summing_out(monomial):
-                    return step
+            if (step := self.tower.summing_out(monomial)) and self.tails.is_light(monomial):
+                return step
         if step := self.tower.step(monomial):
             return self.tails.guarded(monomial, step)
+        if (mask := mask_of(monomial)).bit_count() == 1:
+            law = self.algebra.sources[mask.bit_length() - 1].law
+            if (own := law.mean_of(self.algebra.powers(monomial))) is not None:
+                return Step(Rule.TABLE, [(self.ring.weight(own), ())])
         if not self.is_listable(monomial):
             factors, is_light = self.algebra.powers(monomial), self.tails.is_light(monomial)
             value, proviso = densities.mean(self.network, factors, is_light)
             return Step(Rule.DENSITY, [(self.ring.weight(value), ())], proviso=proviso)
         if step := self.opening_for_table(monomial):
             return step
-        return Step(Rule.TABLE, [(tables.mean(self.network, self.algebra.powers(monomial)), ())])
+        factors = self.algebra.powers(monomial)
+        shape = tables.shape(factors)
+        if shape not in self._table_means:
+            self._table_means[shape] = tables.mean(self.network, factors)
+        return Step(Rule.TABLE, [(self._table_means[shape], ())])
 
     def is_listable(self, monomial: Monomial) -> bool:
         """Whether the table route can take a monomial."""

@@ -28,7 +28,9 @@ class Branch(NamedTuple):
     """Parents first."""
 
 
-def branches(network: Network, factors: tables.Powers, others: Sequence[sp.Expr]) -> Iterator[Branch]:
+def branches(
+    network: Network, factors: tables.Powers, others: Sequence[sp.Expr]
+) -> Iterator[Branch]:
     """The branches of a product. Each holds `others`, and then the factors that are not finite."""
     frontier = _Frontier(network)
     finite = [factor for factor in factors if network.is_listable(factor[0])]
@@ -46,9 +48,14 @@ def branches(network: Network, factors: tables.Powers, others: Sequence[sp.Expr]
         )
     for values, weight in rows.items():
         # A pole has been shown not to matter, so any value may stand for it.
-        exact = (sp.S.Zero if v is UNDEFINED else sp.S(v) if type(v) is bool else to_expr(v) for v in values)
+        exact = (
+            sp.S.Zero if v is UNDEFINED else sp.S(v) if type(v) is bool else to_expr(v)
+            for v in values
+        )
         rule = dict(zip(frontier.marks.values(), exact, strict=True))
-        fixed = {s: law.mapped(lambda p, rule=rule: p.xreplace(rule)) for s, law in laws.items() if law}
+        fixed = {
+            s: law.mapped(lambda p, rule=rule: p.xreplace(rule)) for s, law in laws.items() if law
+        }
         yield Branch(network.ring.expr(weight), tuple(e.xreplace(rule) for e in marked), fixed)
 
 

@@ -10,6 +10,7 @@ import sympy as sp
 
 from exactest.engine.algebra import Kind, Term
 from exactest.engine.measure import Measure
+from exactest.engine.parameters import nonzero
 from exactest.engine.posterior import Conditional, Route
 from exactest.engine.ranges import inlined
 from exactest.exact.calculus.pieces import finished
@@ -63,7 +64,9 @@ class _Gaussian:
         if len(random) != 1:
             return not random
         (only,) = random
-        return self._sources[only.source] if only.is_Symbol else only.is_Add and self._is_affine(only)
+        return (
+            self._sources[only.source] if only.is_Symbol else only.is_Add and self._is_affine(only)
+        )
 
 
 def are_gaussian(measure: Measure, exprs: Sequence[sp.Expr]) -> bool:
@@ -72,7 +75,10 @@ def are_gaussian(measure: Measure, exprs: Sequence[sp.Expr]) -> bool:
 
 
 def conditional(
-    measure: Measure, terms: Sequence[Term], observed: Sequence[sp.Expr], slots: tuple[sp.Dummy, ...]
+    measure: Measure,
+    terms: Sequence[Term],
+    observed: Sequence[sp.Expr],
+    slots: tuple[sp.Dummy, ...],
 ) -> Conditional | None:
     """The conditional mean; None unless all that is hidden or observed is jointly Gaussian."""
     algebra, gaussian = measure.engine.algebra, _Gaussian(measure)
@@ -94,12 +100,9 @@ def conditional(
         fresh = fresh if len(names) > 1 else [fresh]
         formula = measure.mean(shape.xreplace(dict(zip(unknowns, fresh, strict=True))))
     record = GaussianPosterior(hidden, observed, unknowns, projection, means, cov)
-    conditions = tuple(sp.Ne(p, 0, evaluate=False) for p in projection.assumed_nonzero if not _is_plainly_positive(p))
+    factors = [f for pivot in projection.assumed_nonzero for f in sp.Mul.make_args(pivot)]
+    conditions = nonzero([factor.as_base_exp()[0] for factor in factors], observed)
     return Conditional(Route.GAUSSIAN, slots, formula, conditions, ((sp.S.One, record),))
-
-
-def _is_plainly_positive(pivot: sp.Expr) -> bool:
-    return bool(pivot.is_nonzero)
 
 
 def inlined_unless(expr: sp.Expr, keeps: Callable[[sp.Expr], bool]) -> sp.Expr:
@@ -107,14 +110,21 @@ def inlined_unless(expr: sp.Expr, keeps: Callable[[sp.Expr], bool]) -> sp.Expr:
     return expr.xreplace({v: inlined(v) for v in variables_in(expr) if not keeps(v)})
 
 
-def _covariances(measure: Measure, left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> list[list[sp.Expr]]:
+def _covariances(
+    measure: Measure, left: Sequence[sp.Expr], right: Sequence[sp.Expr]
+) -> list[list[sp.Expr]]:
     return [[measure.covariance(a, b) for b in right] for a in left]
 
 
 def _regression(
-    measure: Measure, targets: Sequence[sp.Expr], observed: Sequence[sp.Expr], values: Sequence[sp.Expr]
+    measure: Measure,
+    targets: Sequence[sp.Expr],
+    observed: Sequence[sp.Expr],
+    values: Sequence[sp.Expr],
 ) -> tuple[Projection, list[sp.Expr]]:
-    projection = project(_covariances(measure, observed, observed), _covariances(measure, targets, observed))
+    projection = project(
+        _covariances(measure, observed, observed), _covariances(measure, targets, observed)
+    )
     centres = [[measure.mean(each) for each in observed]]
     shifts = projection.remainders([[measure.mean(target)] for target in targets], centres)
     rows = zip(shifts, projection.coefficients, strict=True)
@@ -127,11 +137,15 @@ def support(measure: Measure, observed: Sequence[sp.Expr]) -> Callable[[Any], bo
         return None
     places = project(_covariances(measure, observed, observed), []).redundant
     slots = [sp.Dummy() for _ in observed]
-    implied = _regression(measure, [observed[p] for p in places], observed, slots)[1] if places else []
+    implied = (
+        _regression(measure, [observed[p] for p in places], observed, slots)[1] if places else []
+    )
 
     def holds(values: Sequence[sp.Expr]) -> bool:
         rule = dict(zip(slots, values, strict=True))
-        gaps = (finished(e.xreplace(rule) - values[p]) for p, e in zip(places, implied, strict=True))
+        gaps = (
+            finished(e.xreplace(rule) - values[p]) for p, e in zip(places, implied, strict=True)
+        )
         return all(gap.free_symbols or is_zero(gap) for gap in gaps)
 
     return holds

@@ -48,7 +48,9 @@ def averaged(
     return (*(factor for factor in factors if not factor.has(variable)), value), weight
 
 
-def _generating(law: JointLaw, free: sp.Dummy, variable: RandomVariable) -> tuple[sp.Expr, Boolean] | None:
+def _generating(
+    law: JointLaw, free: sp.Dummy, variable: RandomVariable
+) -> tuple[sp.Expr, Boolean] | None:
     if isinstance(law, Law):
         return law.generating(free)
     if not isinstance(law, IidSumLaw) or law.named_law() is not None:
@@ -56,7 +58,10 @@ def _generating(law: JointLaw, free: sp.Dummy, variable: RandomVariable) -> tupl
     term = law.term
     base = free if is_whole_law(law) else sp.exp(free)
     if term.outcome_count((0,)).is_Integer:
-        once = sp.Add(*(to_expr(p) * base ** to_expr(v) for (v,), p in term.outcomes((0,)))), sp.true
+        once = (
+            sp.Add(*(to_expr(p) * base ** to_expr(v) for (v,), p in term.outcomes((0,)))),
+            sp.true,
+        )
     elif not (once := _generating(term, free, variable)):
         unknown = stand_in(variable, term)
         if (found := term.joint_density({0: unknown})) is None:

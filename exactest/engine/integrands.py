@@ -17,12 +17,14 @@ from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.cells import Cell, smooth_cells
 from exactest.exact.calculus.regions import Coordinate
 from exactest.exact.convolution import too_many_rows
+from exactest.exact.evaluation import MAX_DIGITS
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator
 from exactest.exact.printing import brief
 from exactest.exact.values import is_undefined, to_expr
 from exactest.model.built import IidSumLaw
 from exactest.model.density import DensityLaw
+from exactest.model.finite import DiscreteUniformLaw
 from exactest.model.law import JointLaw, Law
 from exactest.model.variable import RandomVariable, Source, is_random, variables_in
 
@@ -50,8 +52,16 @@ def cells_of(
 ) -> Iterator[Cell]:
     """Smooth cells whose total is the mean of a product, times Dirac's delta of each pin."""
     wanted = "E[" + brief(sp.Mul(*(expr**power for expr, power in factors))) + "]"
-    for branch in branches(network, factors, pins):
-        for state, weight in _with_laws(branch, len(pins), "a conditional mean" if pins else wanted):
+    found = list(branches(network, factors, pins))
+    for source, law in (item for branch in found for item in branch.laws.items()):
+        count = law.outcome_count((0,))
+        # Each mass of so many trials has over a million digits. A die's masses stay short.
+        if count.is_Integer and count > 3 * MAX_DIGITS and not isinstance(law, DiscreteUniformLaw):
+            raise too_many_rows(source.name)
+    for branch in found:
+        for state, weight in _with_laws(
+            branch, len(pins), "a conditional mean" if pins else wanted
+        ):
             value, *fixed = parameters.inward(sp.Tuple(sp.Mul(weight, *state.factors), *state.pins))
             normals = {coordinate: parameters.inward(v) for coordinate, v in state.normals}
             whole = Cell(parameters.facts, (*state.unknowns, *normals), value, tuple(fixed))
@@ -73,7 +83,9 @@ def _with_laws(branch: Branch, pin_count: int, wanted: str) -> list[_Weighted]:
         for state, weight in states.items():
             present = variables_in(weight, *state.factors, *state.pins)
             mine = [variable for variable in present if variable.source is source]
-            found = _with_law(state, weight, mine, source, law, wanted) if mine else [(state, weight)]
+            found = (
+                _with_law(state, weight, mine, source, law, wanted) if mine else [(state, weight)]
+            )
             for new_state, new_weight in found:
                 if new_weight != 0 and 0 not in new_state.factors:
                     merged.setdefault(new_state, []).append(new_weight)
@@ -87,11 +99,18 @@ def _replaced(state: _State, weight: sp.Expr, rule: dict[sp.Basic, sp.Expr]) -> 
         return state, sp.S.Zero
     factors = (*guards, *(f.xreplace(rule) for f in state.factors if not isinstance(f, Indicator)))
     pins = tuple(pin.xreplace(rule) for pin in state.pins)
-    return state._replace(factors=tuple(f for f in factors if f != 1), pins=pins), weight.xreplace(rule)
+    return state._replace(factors=tuple(f for f in factors if f != 1), pins=pins), weight.xreplace(
+        rule
+    )
 
 
 def _with_law(
-    state: _State, weight: sp.Expr, variables: Sequence[RandomVariable], source: Source, law: JointLaw, wanted: str
+    state: _State,
+    weight: sp.Expr,
+    variables: Sequence[RandomVariable],
+    source: Source,
+    law: JointLaw,
+    wanted: str,
 ) -> list[_Weighted]:
     components = [variable.component for variable in variables]
     if law.is_partial:
@@ -104,7 +123,9 @@ def _with_law(
     count = law.outcome_count(components)
     if count.is_Integer and count <= (_FEW_OUTCOMES if _has_density(law) else _MAX_OUTCOMES):
         return [
-            _replaced(state, weight * to_expr(mass), dict(zip(variables, map(to_expr, row), strict=True)))
+            _replaced(
+                state, weight * to_expr(mass), dict(zip(variables, map(to_expr, row), strict=True))
+            )
             for row, mass in law.outcomes(components)
         ]
     if len(variables) == 1 and not any(pin.has(variables[0]) for pin in state.pins):
@@ -112,9 +133,9 @@ def _with_law(
         if found is not None:
             return [(state._replace(factors=found[0]), found[1])]
     if isinstance(law, IidSumLaw):
-        return _with_sum(state, weight, variables[0], law, wanted)
+        return _with_sum(state, weight, variables[0], law)
     if not _has_density(law):
-        raise too_many_rows(source.name) if count.is_Integer else _no_density(source.name, wanted)
+        raise too_many_rows(source.name) if count.is_Integer else _no_density(source.name)
     if isinstance(law, DensityLaw):
         variables = [RandomVariable(name, source, place) for place, name in enumerate(source.names)]
     unknowns = {variable: stand_in(variable, law) for variable in variables}
@@ -128,8 +149,8 @@ def _has_density(law: JointLaw) -> bool:
     return type(law).joint_density is not JointLaw.joint_density
 
 
-def _no_density(name: str, wanted: str) -> NoClosedFormError:
-    return NoClosedFormError(f"{wanted} needs the density of {name}, for which there is no closed form.")
+def _no_density(name: str) -> NoClosedFormError:
+    return NoClosedFormError(f"None was found for the law of {name}.")
 
 
 def _with_density(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) -> _State:
@@ -139,7 +160,7 @@ def _with_density(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) 
 
 
 def _with_sum(
-    state: _State, weight: sp.Expr, variable: RandomVariable, law: IidSumLaw, wanted: str
+    state: _State, weight: sp.Expr, variable: RandomVariable, law: IidSumLaw
 ) -> list[_Weighted]:
     if (named := law.named_law()) is not None:
         unknown = stand_in(variable, named)
@@ -151,7 +172,7 @@ def _with_sum(
             (none._replace(factors=(Indicator(sp.Eq(law.count, 0)), *none.factors)), none_weight),
         ]
     if not (law.count.is_Integer and law.count <= _MAX_COPIES and _has_density(law.term)):
-        raise _no_density(variable.name, wanted)
+        raise _no_density(variable.name)
     copies = [stand_in(variable, law.term) for _ in range(law.count)]
     state, weight = _replaced(state, weight, {variable: sp.Add(*copies)})
     for copy in copies:

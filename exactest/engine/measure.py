@@ -8,14 +8,14 @@ from functools import cached_property
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.engine import tables
+from exactest.engine import densities, tables
 from exactest.engine.algebra import Monomial, Term, independent_parts, mask_of, times
 from exactest.engine.expectation import Expectations
 from exactest.engine.nodes import Key
-from exactest.engine.ranges import finite_values
+from exactest.engine.ranges import finite_values, is_integer_valued
 from exactest.engine.validity import Validity
-from exactest.errors import ModelError, NullEventError, QueryError
-from exactest.exact.calculus.pieces import is_always_zero
+from exactest.errors import LimitError, ModelError, NullEventError, QueryError
+from exactest.exact.calculus.pieces import has_cases, is_always_zero, where_zero
 from exactest.exact.convolution import MAX_ROWS, too_many_rows
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator
@@ -49,7 +49,8 @@ class Measure:
         """
         self._check_names([self.event, *exprs], beside)
         self._validity.check_laws([self.event, *exprs])
-        self.chance  # noqa: B018 - an impossible event is refused even if nothing depends on it
+        if self._possibility is not sp.true:
+            self.engine.provisos[self._possibility] = None
         for expr in exprs:
             self._validity.check_values(expr, self.event, real)
 
@@ -57,7 +58,8 @@ class Measure:
         # While no name has had two meanings in any query, only the new part needs a look.
         try:
             if self._names is not None:
-                return self._names.add(exprs)
+                self._names.add(exprs)
+                return
         except ModelError:
             self._names = None
         Names([*beside, *exprs])
@@ -68,10 +70,10 @@ class Measure:
         return self.engine.algebra.event(self.event)
 
     @cached_property
-    def chance(self) -> sp.Expr:
-        """The probability of the event."""
+    def _possibility(self) -> Boolean:
+        """Where the event can occur. An impossible one is refused even if nothing depends on it."""
         if self.event is sp.true:
-            return sp.S.One
+            return sp.true
         self._validity.check_values(self.event, sp.true, True)
         parts = [self._chance_of(part) for part in independent_parts(self.indicator)]
         fixed = [
@@ -82,7 +84,7 @@ class Measure:
                 f"The event {brief(self.event)} has probability 0, so nothing is defined given it. "
                 "Check it; on a continuous variable, Eq(Z, z) with a constant z is allowed."
             )
-        return sp.Mul(*parts)
+        return sp.And(*(where_zero(part, False) for part in parts + fixed if has_cases(part)))
 
     def _chance_of(self, indicator: Monomial) -> sp.Expr:
         return self.engine.ring.expr(self.engine.value(indicator))
@@ -189,7 +191,7 @@ class Measure:
         """Joint values that hold all that can occur."""
         keys: list[Key] = [()]
         for output in outputs:
-            values = finite_values(self.engine.network, output)
+            values = finite_values(self.engine.network, output) or self._range_on_event(output)
             if values is None:
                 raise self._no_table(output)
             keys = [
@@ -199,6 +201,17 @@ class Measure:
                 raise too_many_rows(brief(output))
         return keys
 
+    def _range_on_event(self, output: sp.Expr) -> range | None:
+        """The integers that the event leaves to an output, if they are few."""
+        if not self.indicator or not is_integer_valued(output):
+            return None
+        evidence = self.engine.algebra.powers(self.indicator)
+        for reach in (8, 64, 512):
+            beyond = [(Indicator(sp.Gt(abs(output), reach)), 1), *evidence]
+            if densities.where_impossible(self.engine.network, beyond) is sp.true:
+                return range(-reach, reach + 1)
+        return None
+
     def _no_table(self, output: sp.Expr) -> Exception:
         for source in ancestors(variable.source for variable in variables_in(output)):
             if self.engine.network.outcome_bound(source) is not None:
@@ -206,10 +219,14 @@ class Measure:
             count = source.law.outcome_count((0,))
             if count is not sp.oo and all(map(is_random, count.free_symbols)):
                 if self.engine.network.is_listable(count):
-                    return too_many_rows(source.name)
+                    return LimitError(
+                        f"{source.name} can have over {source.law.max_listed:,} values, which is past "
+                        "the limit for a table of its law. Ask for moments or `llse`, which need none."
+                    )
             elif source.law.is_partial:
                 return source.law.unknown(source.name, f"the law of {brief(output)}")
         return QueryError(
             f"{brief(output)} has infinitely many values, or a symbolic number of them, so it has "
-            "no table. Ask for P(Eq(X, k)) or P(X <= x) with a symbol in place of the value."
+            "no table of values for `pmf` or `map_estimate`. Ask for P(Eq(X, k)) or P(X <= x) with "
+            "a symbol in place of the value, or use mmse."
         )

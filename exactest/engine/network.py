@@ -63,7 +63,7 @@ class Draw:
                     known[key] = self._rows(components, key)
                 return known[key]
 
-            self._factors[outputs] = Factor(self.inputs, outputs, rows)
+            self._factors[outputs] = Factor(self.inputs, outputs, rows, self.fan_out)
         return self._factors[outputs]
 
     def _rows(self, components: Key, key: Key) -> Any:

@@ -25,11 +25,17 @@ _NUMBERS = count()
 class Factor:
     """For each value of its inputs, some values of its outputs, each with a weight."""
 
-    __slots__ = ("inputs", "outputs", "rows", "scope", "order")
+    __slots__ = ("inputs", "outputs", "rows", "scope", "order", "fan_out")
 
     def __init__(
-        self, inputs: Sequence[Node], outputs: Sequence[Node], rows: Callable[[Key], Any]
+        self,
+        inputs: Sequence[Node],
+        outputs: Sequence[Node],
+        rows: Callable[[Key], Any],
+        fan_out: int = 1,
     ) -> None:
+        self.fan_out = fan_out
+        """The most rows that one value of the inputs has."""
         self.inputs, self.outputs, self.rows = tuple(inputs), tuple(outputs), rows
         self.scope = tuple(dict.fromkeys((*inputs, *outputs)))
         # Tables go first; then each factor as soon as its inputs exist, filters before the rest.
@@ -39,7 +45,7 @@ class Factor:
     def of_table(cls, scope: Sequence[Node], table: Table) -> Factor:
         """The factor that lists a table."""
         rows = list(table.items())
-        factor = cls((), scope, lambda _: rows)
+        factor = cls((), scope, lambda _: rows, len(rows))
         factor.order = (-1, True, len(rows))
         return factor
 
@@ -142,10 +148,10 @@ def _remembered(function: Callable[[Key], Any]) -> Callable[[Key], Any]:
 def shared_root(nodes: Sequence[Node]) -> Any:
     """The draw, if it has no parents and the nodes are several of its components."""
     first = nodes[0] if len(nodes) > 1 else None
-    if isinstance(first, Drawn) and not first.inputs:
-        if all(isinstance(node, Drawn) and node.draw is first.draw for node in nodes):
-            return first.draw
-    return None
+    if not isinstance(first, Drawn) or first.inputs or len(set(nodes)) < len(nodes):
+        return None
+    is_shared = all(isinstance(node, Drawn) and node.draw is first.draw for node in nodes)
+    return first.draw if is_shared else None
 
 
 def input_count(nodes: Sequence[Node]) -> int:

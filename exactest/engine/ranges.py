@@ -54,18 +54,19 @@ def is_whole_law(law: JointLaw) -> bool:
 def stand_in(variable: RandomVariable, law: JointLaw | None = None) -> sp.Dummy:
     """A dummy with the assumptions that hold almost surely of a variable."""
     law = law or variable.source.law
-    lowest = _lowest(law)
+    least = lowest(law)
     if is_whole_law(law):
-        signs = {"positive": lowest.is_positive, "nonnegative": lowest.is_nonnegative}
+        signs = {"positive": least.is_positive, "nonnegative": least.is_nonnegative}
         return sp.Dummy(variable.name, integer=True, **{k: True for k, v in signs.items() if v})
     if isinstance(law, Law | DensityLaw):
-        return Coordinate(variable.name, **{"positive" if lowest.is_nonnegative else "real": True})
-    return sp.Dummy(variable.name, **{"nonnegative" if lowest.is_nonnegative else "real": True})
+        return Coordinate(variable.name, **{"positive" if least.is_nonnegative else "real": True})
+    return sp.Dummy(variable.name, **{"nonnegative" if least.is_nonnegative else "real": True})
 
 
-def _lowest(law: JointLaw) -> sp.Expr:
+def lowest(law: JointLaw) -> sp.Expr:
+    """A bound below the values of a law."""
     if isinstance(law, IidSumLaw):
-        return sp.S.Zero if _lowest(law.term).is_nonnegative else -sp.oo
+        return sp.S.Zero if lowest(law.term).is_nonnegative else -sp.oo
     if isinstance(law, TableLaw) and all(v.is_Rational for row in law.rows for v in row):
         return min(value for row in law.rows for value in row)
     if isinstance(law, Law):
@@ -107,7 +108,7 @@ def is_integer_valued(expr: sp.Expr) -> bool | None:
     if not all(dummy.is_integer for dummy in rule.values()) or len(rule) > 4:
         return None
     # A polynomial that is whole on enough consecutive integers is whole on all.
-    starts = (_lowest(v.source.law) for v in rule)
+    starts = (lowest(v.source.law) for v in rule)
     ranges = [range(s if s.is_Integer else 0, 10**9)[:_TRIED_INTEGERS] for s in starts]
     value_at = compiled(expr, {variable: place for place, variable in enumerate(rule)})
     values = [value for point in product(*ranges) if (value := value_at(point)) is not UNDEFINED]

@@ -30,7 +30,9 @@ def independent_normals(
     """Some components of a normal law, written in independent coordinates."""
     places = [variable.component for variable in variables]
     noises, normals = _innovations([[cov[i][j] for j in places] for i in places], variables[0].name)
-    return {v: mean[v.component] + noise for v, noise in zip(variables, noises, strict=True)}, normals
+    return {
+        v: mean[v.component] + noise for v, noise in zip(variables, noises, strict=True)
+    }, normals
 
 
 def rotated(cell: Cell, variances: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Cell]:
@@ -53,7 +55,9 @@ def rotated(cell: Cell, variances: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Cell
             value *= sp.Mul(*(NormalLaw(sp.S.Zero, variance).density(w) for w, variance in normals))
         others = [unknown for unknown in cell.unknowns if unknown not in variances]
         unknowns = (*others, *(w for w, _ in normals[::-1]))
-        yield cell._replace(region=region, unknowns=unknowns, value=value, pins=tuple(exprs[: len(cell.pins)]))
+        yield cell._replace(
+            region=region, unknowns=unknowns, value=value, pins=tuple(exprs[: len(cell.pins)])
+        )
 
 
 class _Forms:
@@ -76,7 +80,9 @@ class _Forms:
             return expr.func(*map(self.marked, expr.args))
         slopes, rest = {}, []
         for term in expr.args:
-            scale, varying = term.as_independent(*(term.free_symbols & self._unknowns), as_Add=False)
+            scale, varying = term.as_independent(
+                *(term.free_symbols & self._unknowns), as_Add=False
+            )
             if varying in self._variances:
                 slopes[varying] = slopes.get(varying, 0) + scale
             else:

@@ -40,7 +40,9 @@ def draws(exprs: Sequence[sp.Expr], size: int, seed: Any) -> list[np.ndarray]:
         try:
             found = sampler.drawn(source.law, components, source.name, len(source.names))
         except OverflowError:
-            raise LimitError(f"The parameters of {source.name} are too large to draw from.") from None
+            raise LimitError(
+                f"The parameters of {source.name} are too large to draw from."
+            ) from None
         sampler.columns.update(zip(wanted[source], found, strict=True))
     return [np.array(sampler.columns.values_of(expr)) for expr in exprs]
 
@@ -49,7 +51,9 @@ class _Sampler:
     def __init__(self, generator: np.random.Generator, columns: Columns) -> None:
         self.generator, self.columns, self.size = generator, columns, columns.size
 
-    def drawn(self, law: JointLaw, components: Sequence[Any], name: str, width: int = 1) -> list[np.ndarray]:
+    def drawn(
+        self, law: JointLaw, components: Sequence[Any], name: str, width: int = 1
+    ) -> list[np.ndarray]:
         """A column for each of some components of a law that has `width` of them."""
         if law.is_partial:
             raise law.unknown(name, "how to draw from it")
@@ -83,7 +87,10 @@ class _Sampler:
             return np.where(counts > 0, self.drawn(named, [0], name)[0], 0)
         if counts.max() > _MAX_STEPS:
             raise LimitError(f"{name} has over {_MAX_STEPS:,} terms to draw. Use fewer.")
-        terms = (np.where(step < counts, self.drawn(law.term, [0], name)[0], 0) for step in range(counts.max()))
+        terms = (
+            np.where(step < counts, self.drawn(law.term, [0], name)[0], 0)
+            for step in range(counts.max())
+        )
         return sum(terms, np.zeros(self.size, dtype=np.int64))
 
     def _from_varying_table(self, law: TableLaw, components: Sequence[int]) -> list[np.ndarray]:
@@ -94,20 +101,26 @@ class _Sampler:
         options = ([self.columns.values_of(row[c]) for row in law.rows] for c in components)
         return [np.stack(each)[chosen, np.arange(self.size)] for each in options]
 
-    def _from_outcomes(self, law: JointLaw, components: Sequence[Component], name: str) -> list[np.ndarray]:
+    def _from_outcomes(
+        self, law: JointLaw, components: Sequence[Component], name: str
+    ) -> list[np.ndarray]:
         parents = variables_in(*law.parameters)
         settings, codes = grouped([self.columns[parent] for parent in parents], self.size)
         rows: list[Any] = []
         chosen = np.empty(self.size, dtype=np.int64)
         members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         for setting, places in zip(settings, members, strict=True):
-            rule = {p: to_expr(to_value(Fraction(v))) for p, v in zip(parents, setting, strict=True)}
+            rule = {
+                p: to_expr(to_value(Fraction(v))) for p, v in zip(parents, setting, strict=True)
+            }
             fixed = law.mapped(partial(_replaced, rule)) if parents else law
             if fixed.outcome_count(components) > MAX_ROWS:
                 raise too_many_rows(name)
             values, masses = zip(*fixed.outcomes(components), strict=True)
             chances = np.array([float(mass) for mass in masses])
-            chosen[places] = len(rows) + self.generator.choice(len(values), len(places), p=chances / chances.sum())
+            chosen[places] = len(rows) + self.generator.choice(
+                len(values), len(places), p=chances / chances.sum()
+            )
             rows += values
         return [as_column(column)[chosen] for column in zip(*rows, strict=True)]
 
@@ -116,7 +129,9 @@ class _Sampler:
         density, low = law.density(point), sp.sympify(law.support()[0])
         if density is None or low.is_infinite:
             raise law.unknown(name, "how to draw from it")
-        mass = partial(in_floats(sp.sympify(density), [*parents, point]), *map(self.columns.get, parents))
+        mass = partial(
+            in_floats(sp.sympify(density), [*parents, point]), *map(self.columns.get, parents)
+        )
         left = self.generator.random(self.size)
         values = np.broadcast_to(self.columns.numeric(low), self.size).copy()
         for _ in range(_MAX_STEPS):
@@ -124,7 +139,9 @@ class _Sampler:
             if not (left > 0).any():
                 return values
             values += left > 0
-        raise LimitError(f"Drawing {name} took over {_MAX_STEPS:,} steps. Give its law a `draw` method.")
+        raise LimitError(
+            f"Drawing {name} took over {_MAX_STEPS:,} steps. Give its law a `draw` method."
+        )
 
     def _from_density(self, law: JointLaw, width: int, name: str) -> list[np.ndarray]:
         """Each coordinate in turn, by inverting its exact distribution function given the earlier ones."""
@@ -135,7 +152,9 @@ class _Sampler:
         level, found = Coordinate(real=True), [self.columns[parent] for parent in parents]
         for place, coordinate in enumerate(point):
             below = joint[0] * Indicator(joint[1] & (coordinate < level))
-            masses = [_mass(f, point[place:], name) for f in (below, joint[0] * Indicator(joint[1]))]
+            masses = [
+                _mass(f, point[place:], name) for f in (below, joint[0] * Indicator(joint[1]))
+            ]
             part, whole = (in_floats(m, [*parents, *point[:place], level]) for m in masses)
             targets = whole(*found, np.zeros(1)) * self.generator.random(self.size)
             found.append(_inverted(partial(part, *found), targets))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from math import prod
 
 import sympy as sp
@@ -16,7 +16,7 @@ from exactest.exact.evaluation import UNDEFINED
 from exactest.exact.functions import Indicator, Largest, Smallest
 from exactest.exact.ring import Weight, packed, unpacked
 from exactest.exact.values import to_expr
-from exactest.model.variable import RandomVariable
+from exactest.model.variable import RandomVariable, variables_in
 
 Powers = Sequence[tuple[sp.Expr, int]]
 
@@ -50,6 +50,22 @@ def table(network: Network, outputs: Sequence[sp.Basic], factors: Powers) -> Tab
 def mean(network: Network, factors: Powers) -> Weight:
     """The mean of a product of powers."""
     return means_by_value(network, (), factors).get((), 0)
+
+
+def shape(factors: Powers) -> Hashable:
+    """A key that two products share if they differ only in which copies of a law they use."""
+    variables = variables_in(*(expr for expr, _ in factors))
+    # At one depth none is another's ancestor, so its law says all that there is about it.
+    if len({variable.source.depth for variable in variables}) > 1:
+        return tuple(factors)
+    places = {source: place for place, source in enumerate({v.source: None for v in variables})}
+
+    def key(expr: sp.Basic) -> Hashable:
+        if isinstance(expr, RandomVariable):
+            return places[expr.source], expr.source.law_digest, expr.component
+        return (expr.func, *map(key, expr.args)) if expr.args else expr
+
+    return tuple((key(expr), power) for expr, power in factors)
 
 
 def means_by_value(network: Network, outputs: Sequence[sp.Basic], factors: Powers) -> Table:
@@ -164,8 +180,8 @@ def _marked(total: Total, factors: list[Factor], boundary: list[Node]) -> list[F
             copies.setdefault(id(rows), [term, rows, 0])[2] += 1
             uses[node] = 0
         else:
-            places = {(v,): packed({lattice.place(term, v): 1}) for v in node.domain()}
-            marks.append(Factor([node], (), lambda key, at=places: (((), at[key]),)))
+            shifts = {(v,): [((), packed({lattice.place(term, v): 1}))] for v in node.domain()}
+            marks.append(Factor([node], (), defaultdict(list, shifts).__getitem__))
     for factor in factors:
         if not factor.inputs:
             bits += denominator_bits(weight for _, weight in factor.rows(()))

@@ -6,10 +6,10 @@ import sympy as sp
 
 from exactest.engine.algebra import Algebra, Kind, Monomial, Term, mask_of, times
 from exactest.engine.network import Network
+from exactest.engine.ranges import lowest
 from exactest.engine.steps import Rule, Step
 from exactest.engine.tower import Tower
 from exactest.exact.functions import Indicator
-from exactest.model.law import Law
 from exactest.model.variable import Source, variables_in
 
 
@@ -49,7 +49,7 @@ class Tails:
         law = source.law
         if not source.parents:
             return law.has_every_moment
-        if self.is_listable(self._algebra.mask(*source.inputs)):
+        if self._is_finite(*source.inputs):
             return law.has_every_moment
         square = law.joint_moment({0: 2}) if len(source.names) == 1 else None
         exprs = law.parameters if square is None else [sp.sympify(square)]
@@ -63,7 +63,13 @@ class Tails:
             return all(map(self._grows_slowly, expr.args))
         if expr.is_Pow and expr.exp.is_Rational and expr.exp > 0:
             return self._grows_slowly(expr.base)
-        return not variables_in(expr) or self.is_listable(self._algebra.mask(expr))
+        return self._is_finite(expr)
+
+    def _is_finite(self, *exprs: sp.Basic) -> bool:
+        """Whether there are finitely many outcomes, though perhaps a symbolic number of them."""
+        mask = self._algebra.mask(*exprs)
+        unlisted = () if self.is_listable(mask) else self._algebra.sources_in(mask & self._unlisted)
+        return all(source.law.outcome_count((0,)) is not sp.oo for source in unlisted)
 
     def guarded(self, monomial: Monomial, step: Step) -> Step:
         """The step, with the means that must be finite if it has cancelled signs."""
@@ -74,7 +80,7 @@ class Tails:
         law = atom.source.law
         if all(power % 2 == 0 for _, power in drawn) or self.is_light(monomial):
             return step
-        if isinstance(law, Law) and sp.sympify(law.support()[0]).is_nonnegative:
+        if lowest(law).is_nonnegative:
             return step
         rest = tuple(factor for factor in monomial if factor[0].source is not atom.source)
         square = self._tower.moment(tuple((each, 2 * power) for each, power in drawn))
@@ -86,11 +92,14 @@ class Tails:
         roots = []
         for term in terms:
             factors = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
-            halves = [_half(base, k) for base, k in factors if variables_in(base, k)]
+            halves = [self._half(base, k) for base, k in factors if variables_in(base, k)]
             roots.append(self._algebra.term(sp.Mul(*halves)))
         return roots
 
-
-def _half(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    """A root of base**exponent, up to a sign that its own mean is checked for."""
-    return base ** (exponent / 2) if exponent.is_even else sp.Abs(base) ** (exponent / 2)
+    def _half(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        """A root of base**exponent, up to a sign that its own mean is checked for."""
+        if exponent.is_even:
+            return base ** (exponent / 2)
+        if exponent.is_Integer and exponent > 0 and self.is_light(self._algebra.term(base)[1]):
+            return 1 + base ** (exponent + 1)  # Larger, but a polynomial.
+        return sp.Abs(base) ** (exponent / 2)

@@ -58,6 +58,8 @@ class Tower:
 
     def summing_out(self, monomial: Monomial) -> Step | None:
         """Sum over the latest variable by itself, so that a long sum beside it stays whole."""
+        if all(atom.kind is not Kind.OPAQUE for atom, _ in monomial):
+            return None
         top = max((atom for atom, _ in monomial), key=lambda atom: atom.rank)
         bit = 1 << (top.rank[0] - 1)
         inside = tuple(factor for factor in monomial if factor[0].mask & bit)

@@ -32,14 +32,14 @@ _FUNCTIONS: dict[Any, Callable[..., acb]] = {
     LargeRoot: acb.sqrt,
 }
 # FLINT's working precision is one setting for the whole process.
-_PRECISION_LOCK = threading.RLock()
+PRECISION_LOCK = threading.RLock()
 
 
 class Enclosure:
     """A ball around a constant. It is unbounded where evaluation fails."""
 
     def __init__(self, constant: sp.Expr, bits: int) -> None:
-        with _PRECISION_LOCK, ctx.workprec(bits):
+        with PRECISION_LOCK, ctx.workprec(bits):
             self._ball = _ball(constant, bits, {})
 
     @property

@@ -30,7 +30,7 @@ def tidy(expr: sp.Expr) -> sp.Expr:
         return expr
     try:
         result = _cancelled(expr)
-        if any(power.exp.is_Rational and power.exp.q > 1 for power in result.atoms(sp.Pow)):
+        if _has_root(result):
             # The root of an expression is a free generator, so its square has surfaced only now.
             result = _cancelled(result)
     except TooManyTerms:
@@ -39,8 +39,13 @@ def tidy(expr: sp.Expr) -> sp.Expr:
         return result
     if result.is_number and is_zero(result):
         return sp.S.Zero
-    allowance = 1 if result.is_number else 3
+    allowance = 1 if result.is_number or _has_root(result) else 3
     return result if length(result) <= allowance * length(expr) else expr
+
+
+def _has_root(expr: sp.Expr) -> bool:
+    powers = expr.atoms(sp.Pow)
+    return any(p.exp.is_Rational and p.exp.q > 1 and not p.base.is_Rational for p in powers)
 
 
 def _cancelled(expr: sp.Expr) -> sp.Expr:

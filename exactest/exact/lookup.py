@@ -13,6 +13,8 @@ from exactest.exact.printing import brief, text
 from exactest.exact.values import Value, is_rational, to_expr, to_value
 from exactest.exact.zero import is_zero
 
+_SHOWN_ROWS = 12
+
 
 class Rows(sp.AtomicExpr):
     """The rows of a table, which SymPy does not look into."""
@@ -36,12 +38,17 @@ class Rows(sp.AtomicExpr):
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
-        return set().union(*(value.free_symbols for value in self.entries.values()))
+        keys = () if self._has_rational_keys else (to_expr(v) for key in self.entries for v in key)
+        return set().union(*(each.free_symbols for each in (*keys, *self.entries.values())))
 
     def _xreplace(self, rule: Mapping[sp.Basic, Any]) -> tuple[Rows, bool]:
         if self.free_symbols.isdisjoint(rule):
             return self, False
-        return Rows(self.name, {k: v.xreplace(rule) for k, v in self.entries.items()}), True
+        entries = {
+            tuple(to_value(to_expr(part).xreplace(rule)) for part in key): value.xreplace(rule)
+            for key, value in self.entries.items()
+        }
+        return Rows(self.name, entries), True
 
     def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> Rows:
         return self._xreplace({old: new})[0]
@@ -87,7 +94,13 @@ class Lookup(sp.Function):
         return None
 
     def _sympystr(self, printer: Any) -> str:
-        return f"{self.args[0].name}({printer.stringify(self.args[1:], ', ')})"
+        entries = list(self.args[0].entries.items())
+        shown = [
+            f"{text(key[0] if len(key) == 1 else tuple(map(to_expr, key)))}: {text(value)}"
+            for key, value in entries[:_SHOWN_ROWS]
+        ]
+        rows = ", ".join(shown + ["..."] * (len(entries) > _SHOWN_ROWS))
+        return f"{{{rows}}}[{printer.stringify(self.args[1:], ', ')}]"
 
     def _pretty(self, printer: Any) -> Any:
         return printer._print(sp.Function(self.args[0].name)(*self.args[1:]))

@@ -130,7 +130,7 @@ class _Rational(Projection):
             self._solution = _solve(matrix, cross or [[1] * len(gram)], self.kept)
         except ZeroDivisionError:
             # In a Gram matrix, a column depends on earlier ones exactly when its term does.
-            echelon, rank = matrix.rref()
+            echelon, _, rank = matrix.numer_denom()[0].rref()
             self.kept = tuple(next(j for j in self.kept if echelon[i, j]) for i in range(rank))
             matrix = _matrix([gram[index] for index in self.kept], self.kept)
             self._solution = _solve(matrix, cross, self.kept)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 import numbers
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import sympy as sp
 from flint import fmpz
 
 from exactest.errors import InexactNumberError, LimitError, QueryError, UndefinedError
+from exactest.exact.convolution import MAX_ROWS
 from exactest.exact.values import is_undefined, ratio, to_expr
 
 MAX_EXPONENT = 100_000
@@ -89,6 +92,14 @@ def read_finite(value: Any, role: str) -> sp.Expr:
     if is_undefined(expr):
         raise UndefinedError(f"{role} is {expr}, which is not a finite number. Check for a 1/0.")
     return expr
+
+
+def listed(items: Iterable[Any], role: str) -> list[Any]:
+    """The items of an iterable, which may be endless."""
+    found = list(islice(items, MAX_ROWS + 1))
+    if len(found) > MAX_ROWS:
+        raise LimitError(f"{role} has over {MAX_ROWS:,} items, or never ends. Give fewer.")
+    return found
 
 
 def read_text(text: str) -> sp.Rational:

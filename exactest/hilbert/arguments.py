@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.errors import QueryError
 from exactest.exact.printing import brief
-from exactest.exact.reading import read
+from exactest.exact.reading import listed, read
 from exactest.model.events import is_event, read_event
 
 
@@ -23,8 +23,8 @@ class Operand(NamedTuple):
 
     def like(self, entries: Iterable[Any]) -> Any:
         """Other entries in the same shape."""
-        listed = list(entries)
-        return listed[0] if self.shape is None else sp.ImmutableMatrix(*self.shape, listed)
+        found = list(entries)
+        return found[0] if self.shape is None else sp.ImmutableMatrix(*self.shape, found)
 
     def as_column(self) -> Operand:
         """The same entries, as a column unless it is a scalar."""
@@ -47,7 +47,9 @@ def flattened(value: Any) -> list[Any]:
     value = unwrapped(value)
     if isinstance(value, set | frozenset):
         raise QueryError("A set has no order. Pass a list.")
-    return [item for part in value for item in flattened(part)] if _is_several(value) else [value]
+    if not _is_several(value):
+        return [value]
+    return [item for part in listed(value, "A list of variables") for item in flattened(part)]
 
 
 def read_scalar(value: Any) -> sp.Expr:
@@ -74,7 +76,8 @@ def read_operand(value: Any) -> Operand:
 def read_operands(values: Any) -> list[Operand]:
     """Several scalars, or several vectors of one length."""
     values = unwrapped(values)
-    operands = [read_operand(value) for value in (values if _is_several(values) else [values])]
+    several = listed(values, "A list of variables") if _is_several(values) else [values]
+    operands = list(map(read_operand, several))
     if len({len(operand.entries) for operand in operands}) > 1:
         raise QueryError("The vectors differ in length. Give vectors of one length, or scalars.")
     return operands

@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from exactest.engine.measure import Measure
 from exactest.engine.pinned import measure_given
 from exactest.errors import ExactestError, LimitError
-from exactest.exact.calculus.pieces import finished, has_cases
+from exactest.exact.calculus.pieces import by_cases, finished, has_cases
 from exactest.exact.deadline import one_query
 from exactest.exact.forms import length
 from exactest.exact.printing import printable
@@ -23,8 +23,6 @@ Matrix = list[list[sp.Expr]]
 
 # A space that has remembered more moments than this starts its next call afresh.
 _MAX_REMEMBERED = 300_000
-# SymPy is slow to find the sign of anything longer.
-_MAX_SIGNED_LENGTH = 60
 
 
 class Context:
@@ -86,18 +84,11 @@ def answer(measure: Measure, value: sp.Expr) -> sp.Expr:
 
 
 def settled(value: sp.Expr) -> sp.Expr:
-    """A value from a projection, which is tidy already unless it holds conditions."""
-    return finished(value) if has_cases(value) else printable(value)
+    """A value from a projection, as it is given out. The pivots say where it holds."""
+    return by_cases(value)[0] if has_cases(value) else printable(value)
 
 
 def symmetric(items: Sequence[Any], entry: Callable[[Any, Any], sp.Expr]) -> Matrix:
     """The matrix of a symmetric function, each pair being computed once."""
     lower = [[entry(left, right) for right in items[: i + 1]] for i, left in enumerate(items)]
     return [row + [later[i] for later in lower[i + 1 :]] for i, row in enumerate(lower)]
-
-
-def nonzero(pivots: Iterable[sp.Expr]) -> tuple[Boolean, ...]:
-    """That some pivots are not zero, leaving out those that never are."""
-    found = (settled(pivot) for pivot in pivots)
-    open_ = (p for p in found if length(p) > _MAX_SIGNED_LENGTH or not p.is_nonzero)
-    return tuple(dict.fromkeys(sp.Ne(pivot, 0, evaluate=False) for pivot in open_))

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple, Self
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactest.engine.parameters import nonzero
 from exactest.errors import LimitError, QueryError
 from exactest.exact.calculus.pieces import finished
 from exactest.exact.printing import latex, text
 from exactest.hilbert.arguments import read_observations, read_operand
-from exactest.hilbert.context import Matrix, nonzero
+from exactest.hilbert.context import Matrix
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.filtering import stepped
 from exactest.hilbert.results import Table, displayed, latex_table, shown, text_table
@@ -132,7 +133,7 @@ class LinearEstimate(Estimate):
 
     @cached_property
     def conditions(self) -> tuple[Boolean, ...]:
-        return nonzero(self.solution.pivots) + self.solution.provisos
+        return nonzero(self.solution.pivots, self.observations) + self.solution.provisos
 
     def _errors(self) -> Matrix:
         return self.solution.errors

@@ -36,8 +36,9 @@ class _Given:
         if not self.observations:
             return self.measure.mean(expr)
         found = conditional_mean(self.measure, expr, self.observations)
+        written = found.formula.xreplace(dict(zip(self.slots, self.observations, strict=True)))
         for condition in found.conditions:
-            if not _fails_only_at_poles(condition, found.formula):
+            if not _fails_only_at_poles(condition, written):
                 raise UndecidableError(
                     f"What {brief(list(self.observations))} reveals changes where {brief(condition)} "
                     "fails. Use mmse, which carries such conditions, or give the symbols values."

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from exactest.engine.measure import Measure
+from exactest.engine.parameters import nonzero
 from exactest.errors import QueryError, UndefinedError
 from exactest.exact.calculus.pieces import finished, is_always_zero
 from exactest.exact.printing import brief, latex, text
@@ -23,7 +24,7 @@ from exactest.hilbert.arguments import (
     read_operands,
     split_given,
 )
-from exactest.hilbert.context import Context, answer, nonzero, settled, symmetric
+from exactest.hilbert.context import Context, answer, settled, symmetric
 from exactest.hilbert.linear import LinearEstimate, read_degree
 from exactest.hilbert.nonlinear import MapEstimate, MmseEstimate
 from exactest.hilbert.results import Basis, displayed
@@ -94,7 +95,9 @@ class HilbertSpace:
         operands = read_operands(variables)
         with self.context.query(_entries(operands)) as measure:
             projection = project(symmetric(operands, partial(_inner, measure)), [])
-            conditions = nonzero(projection.assumed_nonzero) + tuple(measure.engine.provisos)
+            conditions = nonzero(projection.assumed_nonzero, _entries(operands)) + tuple(
+                measure.engine.provisos
+            )
         columns = list(zip(*(operand.entries for operand in operands), strict=True))
         found = []
         for direction in projection.directions:
@@ -115,7 +118,7 @@ class HilbertSpace:
         steps = map(solved.increment, range(len(solved.kept)))
         found = (step.innovation / (root(step.variance) if normalize else 1) for step in steps)
         redundant = [solved.terms[place] for place in solved.projection.redundant]
-        return Basis(found, nonzero(solved.pivots) + solved.provisos, redundant)
+        return Basis(found, nonzero(solved.pivots, solved.terms) + solved.provisos, redundant)
 
     def standardize(self, variable: Any) -> Any:
         """(X - E[X])/sd(X), for each entry of a vector."""
@@ -145,7 +148,7 @@ class HilbertSpace:
         found = (
             combination(a.vector, centred) / root(s) for a, s in zip(axes, squares, strict=True)
         )
-        return Basis(found, nonzero(s for s in squares if not s.is_number) + provisos)
+        return Basis(found, nonzero([s for s in squares if not s.is_number], entries) + provisos)
 
     def project(self, target: Any, onto: Any) -> LinearEstimate:
         """The nearest point to the target in the span of `onto`, which has 1 only if it is listed."""
@@ -193,7 +196,9 @@ def _inner(measure: Measure, left: Operand, right: Operand) -> sp.Expr:
 
 def cosine(inner: sp.Expr, left_square: sp.Expr, right_square: sp.Expr) -> sp.Expr:
     """An inner product over the product of two lengths."""
-    return inner / root(finished(left_square * right_square))
+    if left_square.is_number and right_square.is_number:
+        return inner / root(finished(left_square * right_square))
+    return finished(inner) / (root(finished(left_square)) * root(finished(right_square)))
 
 
 def nonzero_variance(measure: Measure, variable: sp.Expr) -> sp.Expr:

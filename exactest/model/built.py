@@ -12,7 +12,7 @@ from exactest.errors import LimitError, ModelError, UndeterminedError
 from exactest.exact.combinatorics import moment_of_sum
 from exactest.exact.convolution import repeated_sum
 from exactest.exact.functions import Largest, Smallest
-from exactest.exact.reading import read_finite
+from exactest.exact.reading import listed, read_finite
 from exactest.exact.values import to_value
 from exactest.model import law
 from exactest.model.finite import TableLaw
@@ -130,7 +130,11 @@ def smallest(name: str, variables: Iterable[Any]) -> sp.Symbol:
 
 def _read_several(name: str, variables: Iterable[Any]) -> list[sp.Expr]:
     is_listed = isinstance(variables, Iterable | sp.MatrixBase)
-    found = [read_finite(item, f"A term of {name}") for item in variables] if is_listed else []
+    found = (
+        [read_finite(item, f"A term of {name}") for item in listed(variables, name)]
+        if is_listed
+        else []
+    )
     if not found:
         raise ModelError(f"{name} needs a list of at least one variable.")
     return found

@@ -107,7 +107,9 @@ def one_keyword(name: str, positional: Sequence[Any], **options: Any) -> tuple[s
 def _rate(name: str, positional: Sequence[Any], **options: Any) -> sp.Expr:
     keyword, value = one_keyword(name, positional, **options)
     if value.is_zero:
-        raise ModelError(f"The law of {name} is invalid: the {keyword} must be positive, but got 0.")
+        raise ModelError(
+            f"The law of {name} is invalid: the {keyword} must be positive, but got 0."
+        )
     return value if keyword == "rate" else 1 / value
 
 
@@ -132,7 +134,9 @@ def Exponential(name: str, *positional: Any, rate: Any = None, mean: Any = None)
     return GammaLaw(1, _rate(name, positional, rate=rate, mean=mean)).variable(name)
 
 
-def Gamma(name: str, *positional: Any, shape: Any = None, rate: Any = None, scale: Any = None) -> sp.Symbol:
+def Gamma(
+    name: str, *positional: Any, shape: Any = None, rate: Any = None, scale: Any = None
+) -> sp.Symbol:
     """A gamma variable. Give `shape=`, and `rate=` or `scale=`."""
     rate = _rate(name, positional, rate=rate, scale=scale)
     return GammaLaw(one_keyword(name, (), shape=shape)[1], rate).variable(name)

@@ -12,6 +12,7 @@ from exactest.model.continuous import Beta, Exponential, Gamma, Uniform
 from exactest.model.countable import Geometric, Poisson
 from exactest.model.finite import Bernoulli, Binomial, Die, Finite, Hypergeometric
 from exactest.model.normal import Normal, multivariate_normal
+from exactest.model.variable import is_foreign
 
 _SHARED: dict[str, Callable[..., Any]] = {
     "Die": Die,
@@ -44,7 +45,7 @@ def from_sympy_stats(expression: Any) -> Any:
         return expression
     if isinstance(expression, sp.Indexed) and hasattr(expression.base, "pspace"):
         return _component(expression)
-    if type(expression).__module__.startswith("sympy.stats"):
+    if is_foreign(expression):
         return _converted(expression)
     return expression.func(*map(from_sympy_stats, expression.args))
 
@@ -63,7 +64,9 @@ def _converted(variable: Any) -> sp.Expr:
     if kind in ("Bernoulli", "Binomial") and distribution.args[-2:] == (1, 0):
         build = Bernoulli if kind == "Bernoulli" else Binomial
         return build(variable.symbol.name, *from_sympy_stats(list(distribution.args[:-2])))
-    table = getattr(distribution, "dict", None) if getattr(distribution, "is_Finite", True) else None
+    table = (
+        getattr(distribution, "dict", None) if getattr(distribution, "is_Finite", True) else None
+    )
     if hasattr(table, "items"):
         return Finite(variable.symbol.name, dict(from_sympy_stats(list(table.items()))))
     raise _not_shared(variable, kind)
@@ -81,4 +84,6 @@ def _component(indexed: sp.Indexed) -> sp.Expr:
 
 def _not_shared(variable: Any, kind: str) -> ModelError:
     law = "" if kind == "NoneType" else f" has the law {kind}, which"
-    return ModelError(f"{variable}{law} has no counterpart here. Build it with from_density, Finite or a Law.")
+    return ModelError(
+        f"{variable}{law} has no counterpart here. Build it with from_density, Finite or a Law."
+    )

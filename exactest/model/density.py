@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -10,22 +11,25 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.errors import ModelError, NoClosedFormError
+from exactest.errors import LimitError, ModelError, NoClosedFormError, UndecidableError
 from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
-from exactest.exact.calculus.pieces import finished, is_always_zero
+from exactest.exact.calculus.pieces import finished, is_always_zero, parameter_cases
 from exactest.exact.calculus.regions import Coordinate, Region
 from exactest.exact.evaluation import compiled
 from exactest.exact.functions import Indicator
 from exactest.exact.printing import brief
 from exactest.exact.reading import read
-from exactest.exact.values import to_value
+from exactest.exact.values import is_undefined, to_value
+from exactest.exact.zero import is_zero
 from exactest.model.digest import digest
 from exactest.model.events import read_event
 from exactest.model.law import JointLaw, Requirement
 from exactest.model.variable import declare_several, read_names, symbols_in
 
-_TRIAL_VALUES = [sp.Rational(n, 97) for n in (-970, -211, -89, -50, -9, 1, 9, 31, 50, 73, 95, 131, 211, 503, 970)]
+_TRIAL_VALUES = [
+    sp.Rational(n, 97) for n in (-970, -211, -89, -50, -9, 1, 9, 31, 50, 73, 95, 131, 211, 503, 970)
+]
 
 
 class Template:
@@ -59,7 +63,9 @@ class DensityLaw(JointLaw):
         values = [sp.S.Zero] * self.template.size + list(self.arguments)
         mass = sp.Eq(self.template.at(2, values), 1, evaluate=False)
         yield Requirement(mass, "the density must integrate to 1 (or pass normalize=True)")
-        yield Requirement(self.template.at(3, values), "the density must be integrable and not negative")
+        yield Requirement(
+            self.template.at(3, values), "the density must be integrable and not negative"
+        )
 
     def joint_density(self, point: Mapping[Any, sp.Expr]) -> tuple[sp.Expr, Boolean]:
         values = [point[place] for place in range(self.template.size)] + list(self.arguments)
@@ -93,9 +99,32 @@ def from_density(names: Any, density: Any, support: Any = None, normalize: bool 
         raise ModelError(f"The density of {label} integrates to {size}. Check it and its support.")
     is_valid = is_finite & _where_not_negative(cells, label)
     function, mass = (function / mass, sp.S.One) if normalize else (function, finished(mass))
-    rule = dict(zip([*point, *arguments], Template.symbols(len(point) + len(arguments)), strict=True))
+    rule = dict(
+        zip([*point, *arguments], Template.symbols(len(point) + len(arguments)), strict=True)
+    )
     template = Template(len(names), sp.Tuple(function, region, mass, is_valid).xreplace(rule))
     return declare_several(names, DensityLaw(template, arguments))
+
+
+def check_total(name: str, law: JointLaw) -> None:
+    """Refuse a user's law whose density is seen to be negative, or not to add to 1."""
+    point = sp.Dummy(name, integer=True) if law.discrete else Coordinate(name, real=True)
+    if (joint := law.joint_density({0: point})) is None:
+        return
+    real = {
+        s: sp.Dummy(s.name, **{"real": True, **s.assumptions0}) for s in symbols_in(law.parameters)
+    }
+    with suppress(NoClosedFormError, LimitError, UndecidableError):
+        cells = list(
+            smooth_cells(Cell(Region(), (point,), (joint[0] * Indicator(joint[1])).xreplace(real)))
+        )
+        masses = [mass for _, mass in parameter_cases(total(eliminated(cells), Region())[0])]
+        # Where symbols are invalid the total may be anything; somewhere it must be 1.
+        if all(is_undefined(mass) or not is_zero(mass - 1) for mass in masses):
+            shown = brief(masses[-1].xreplace({dummy: symbol for symbol, dummy in real.items()}))
+            raise ModelError(f"The density of {name} adds to {shown}, not 1. Rescale it.")
+        if not real:
+            _where_not_negative(cells, name)
 
 
 def _applied(given: Any, names: Sequence[str], point: Sequence[sp.Symbol], label: str) -> Any:
@@ -116,13 +145,17 @@ def _applied(given: Any, names: Sequence[str], point: Sequence[sp.Symbol], label
 def _where_not_negative(cells: Sequence[Cell], label: str) -> Boolean:
     """The condition on the parameters under which the density is nowhere negative."""
     try:
-        negative = [c._replace(region=r, value=sp.oo) for c in cells for r in where(c.value < 0, c.region)]
+        negative = [
+            c._replace(region=r, value=sp.oo) for c in cells for r in where(c.value < 0, c.region)
+        ]
         condition = total(eliminated(negative), Region())[1]
     except NoClosedFormError:
         condition = sp.false if any(map(_is_seen_negative, cells)) else sp.true
     if condition is sp.false:
         shown = brief(cells[0].value.xreplace({u: sp.Symbol(u.name) for u in cells[0].unknowns}))
-        raise ModelError(f"The density of {label}, {shown}, is negative in places. Check its support.")
+        raise ModelError(
+            f"The density of {label}, {shown}, is negative in places. Check its support."
+        )
     return condition
 
 

@@ -20,7 +20,7 @@ def digest(*parts: Any) -> str:
 
 def behaviour(law: JointLaw) -> tuple[Any, ...]:
     """What a user's law answers: its class may be edited and run again under the same name."""
-    if not isinstance(law, Law) or type(law).__module__.startswith("exactest."):
+    if not isinstance(law, Law) or law.is_built_in:
         return ()
     answers = (*law.support(), law.density(_PROBE), *map(law.moment, range(1, 5)))
     return (law.discrete, *answers)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from math import comb
 from typing import Any
 
@@ -12,8 +11,9 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactest.errors import ModelError
+from exactest.exact import reading
 from exactest.exact.combinatorics import falling, from_factorial_moments, mean_power
-from exactest.exact.convolution import MAX_ROWS, repeated_sum, too_many_rows
+from exactest.exact.convolution import repeated_sum
 from exactest.exact.reading import read_finite
 from exactest.exact.values import to_value
 from exactest.model import law
@@ -253,9 +253,7 @@ def read_outcomes(name: str, outcomes: Any) -> tuple[list[Any], tuple[sp.Expr, .
     # A pandas Series would otherwise give its probabilities as the values.
     if hasattr(outcomes, "keys") and not isinstance(outcomes, Mapping):
         raise ModelError(f"{name}: pass dict(...) for probabilities, or list(...) for values.")
-    listed = list(islice(outcomes, MAX_ROWS + 1))
-    if len(listed) > MAX_ROWS:
-        raise too_many_rows(name)
+    listed = reading.listed(outcomes, name)
     if not listed:
         raise ModelError(f"{name} has no values. List at least one.")
     if not isinstance(outcomes, Mapping):

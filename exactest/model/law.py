@@ -102,6 +102,13 @@ class JointLaw:
         """The mean of a product of powers of components."""
         return None
 
+    def mean_of(self, factors: Sequence[tuple[sp.Expr, int]]) -> sp.Expr | None:
+        """The mean of a product of powers of functions of its own variables, if it has a quick way.
+
+        A factor counts as zero where it has no value.
+        """
+        return None
+
     def outcome_count(self, components: Sequence[Component]) -> sp.Expr:
         """A bound on the number of `outcomes`; infinite if they cannot be listed."""
         return sp.oo
@@ -150,7 +157,12 @@ class Law(JointLaw):
     >>> class Ramp(Law):
     ...     top: object
     ...     def support(self): return 0, self.top
-    ...     def density(self, x): return 2*x/self.top**2
+    ...     def requirements(self) -> Iterable[Requirement]:
+        low, high = map(sp.sympify, self.support())
+        if not (low.is_infinite or high.is_infinite):
+            yield positive(high - low + int(self.discrete), "the length of the support")
+
+    def density(self, x): return 2*x/self.top**2
     >>> E(Ramp(3).variable("R"))
     2
     """
@@ -160,11 +172,20 @@ class Law(JointLaw):
 
     def variable(self, name: str) -> sp.Symbol:
         """A random variable with this law."""
-        # Variables hold laws, so that module imports this one.
+        # These modules are built on laws, so they import this one.
+        from exactest.model.density import check_total
         from exactest.model.variable import declare
 
         given = {field: read_finite(v, f"{field} of {name}") for field, v in self.fields().items()}
-        return declare(name, type(self)(**given))
+        variable = declare(name, type(self)(**given))
+        if not self.is_built_in:
+            check_total(name, variable.source.law)
+        return variable
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the class is one of this package's, and so needs no checking."""
+        return type(self).__module__.startswith("exactest.") and type(self).__module__ != __name__
 
     def support(self) -> tuple[sp.Expr, sp.Expr]:
         """The least and the greatest value. A `discrete` law takes the integers between."""
@@ -188,7 +209,7 @@ class Law(JointLaw):
 
     @property
     def has_every_moment(self) -> bool:
-        return type(self).__module__.startswith("exactest.") or self.outcome_count(()) is not sp.oo
+        return self.is_built_in or self.outcome_count(()) is not sp.oo
 
     def joint_moment(self, powers: Mapping[Component, int]) -> sp.Expr | None:
         moment = self.moment(sum(powers.values()))

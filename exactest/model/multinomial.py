@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from exactest.errors import ModelError
 from exactest.exact.combinatorics import falling, stirling_terms
 from exactest.exact.convolution import check_digits
-from exactest.exact.reading import read_finite
+from exactest.exact.reading import listed, read_finite
 from exactest.exact.values import to_value
 from exactest.exact.zero import is_zero
 from exactest.model import law
@@ -98,8 +98,9 @@ def multinomial(names: Any, n: Any, probabilities: Iterable[Any]) -> Any:
     -1
     """
     names = read_names(names)
-    listed = probabilities if isinstance(probabilities, Iterable) else ()
-    chances = tuple(read_finite(chance, "A probability") for chance in listed)
-    if len(chances) != len(names):
-        raise ModelError(f"Give one probability for each of {', '.join(names)}.")
+    is_list = isinstance(probabilities, Iterable) and not isinstance(probabilities, Mapping | set)
+    given = listed(probabilities, "`probabilities`") if is_list else []
+    if len(given) != len(names):
+        raise ModelError(f"Give a list with one probability for each of {', '.join(names)}.")
+    chances = tuple(read_finite(chance, "A probability") for chance in given)
     return declare_several(names, MultinomialLaw(read_finite(n, "n"), chances))

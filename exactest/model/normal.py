@@ -41,7 +41,10 @@ class NormalLaw(Law):
 
     def moment(self, order: int) -> sp.Expr:
         terms = (
-            comb(order, 2 * j) * sp.factorial2(2 * j - 1) * self.mean ** (order - 2 * j) * self.variance**j
+            comb(order, 2 * j)
+            * sp.factorial2(2 * j - 1)
+            * self.mean ** (order - 2 * j)
+            * self.variance**j
             for j in range(order // 2 + 1)
         )
         return sp.Add(*terms)
@@ -89,12 +92,16 @@ class MultivariateNormalLaw(MomentsLaw):
         noises = [generator.normal(0, column(each.square) ** 0.5, size) for each in directions]
         return [
             generator.normal(column(mean), 0, size)
-            + sum(column(d.gains[place]) * noise for d, noise in zip(directions, noises, strict=True))
+            + sum(
+                column(d.gains[place]) * noise for d, noise in zip(directions, noises, strict=True)
+            )
             for place, mean in enumerate(self.mean)
         ]
 
 
-def Normal(name: str, mean: Any, *positional: Any, sd: Any = None, variance: Any = None) -> sp.Symbol:
+def Normal(
+    name: str, mean: Any, *positional: Any, sd: Any = None, variance: Any = None
+) -> sp.Symbol:
     """A normal variable. Give `sd=` or `variance=`.
 
     >>> from exactest import E

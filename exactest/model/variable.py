@@ -112,8 +112,13 @@ def symbols_in(exprs: Iterable[sp.Basic]) -> tuple[sp.Symbol, ...]:
     return tuple(found)
 
 
+def is_foreign(node: sp.Basic) -> bool:
+    """Whether a node is a variable, or a query, of `sympy.stats`."""
+    return str(type(node).__module__).startswith("sympy.stats")
+
+
 def _refuse_foreign(node: sp.Basic) -> None:
-    if type(node).__module__.startswith("sympy.stats"):
+    if is_foreign(node):
         raise ModelError(
             f"{node} comes from sympy.stats, and would be taken for a constant. "
             "Convert it first with from_sympy_stats(expression)."

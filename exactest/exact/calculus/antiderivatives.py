@@ -43,7 +43,9 @@ def of_power(power: sp.Expr, logs: int, low: sp.Expr, high: sp.Expr) -> Part:
         elif rise == 0:
             parts.append(Part(side * sp.log(end) ** (logs + 1) / (logs + 1)))
         else:
-            terms = (sp.ff(logs, j) * sp.log(end) ** (logs - j) / (-rise) ** j for j in range(logs + 1))
+            terms = (
+                sp.ff(logs, j) * sp.log(end) ** (logs - j) / (-rise) ** j for j in range(logs + 1)
+            )
             parts.append(Part(side * end**rise / rise * sp.Add(*terms)))
     return total(parts)
 
@@ -53,7 +55,13 @@ def exponential_primitive(polynomial: Polynomial, rate: sp.Expr) -> Polynomial:
     if rate == 0:
         return {degree + 1: c / (degree + 1) for degree, c in polynomial.items()}
     return {
-        j: sp.Add(*(c * sp.ff(k, k - j) * (-1) ** (k - j) / rate ** (k - j + 1) for k, c in polynomial.items() if k >= j))
+        j: sp.Add(
+            *(
+                c * sp.ff(k, k - j) * (-1) ** (k - j) / rate ** (k - j + 1)
+                for k, c in polynomial.items()
+                if k >= j
+            )
+        )
         for j in range(max(polynomial, default=-1) + 1)
     }
 
@@ -116,7 +124,9 @@ def of_bell(polynomial: Polynomial, bell: Bell, low: sp.Expr, high: sp.Expr) -> 
     return Part(sp.Add(*terms))
 
 
-def of_bell_times_erf(bell: Bell, slope: sp.Expr, shift: sp.Expr, low: sp.Expr, high: sp.Expr) -> Part | None:
+def of_bell_times_erf(
+    bell: Bell, slope: sp.Expr, shift: sp.Expr, low: sp.Expr, high: sp.Expr
+) -> Part | None:
     """bell * erf(slope*x + shift), over the line or from a centre that the two share."""
     at_centre = tidy(slope * bell.centre + shift)
     height = sp.exp(bell.level) / sp.sqrt(bell.width)
@@ -129,7 +139,9 @@ def of_bell_times_erf(bell: Bell, slope: sp.Expr, shift: sp.Expr, low: sp.Expr, 
     return None
 
 
-def of_gamma(power: sp.Expr, logs: int, rate: sp.Expr, order: sp.Expr, low: sp.Expr, high: sp.Expr) -> Part | None:
+def of_gamma(
+    power: sp.Expr, logs: int, rate: sp.Expr, order: sp.Expr, low: sp.Expr, high: sp.Expr
+) -> Part | None:
     """u**power * log(u)**logs * exp(-rate*u**order), for 0 <= low < high."""
     free = sp.Dummy(real=True)
     shape, terms, needs = (free + 1) / order, [], []
@@ -157,4 +169,6 @@ def of_beta(first: sp.Expr, second: sp.Expr, gap: sp.Expr) -> Part:
 def of_beta_prime(first: sp.Expr, second: sp.Expr, gap: sp.Expr) -> Part:
     """u**first * (gap + u)**second, from 0 to infinity."""
     decay = -first - second - 1
-    return Part(gap**-decay * sp.gamma(first + 1) * sp.gamma(decay) / sp.gamma(-second), (first + 1, decay))
+    return Part(
+        gap**-decay * sp.gamma(first + 1) * sp.gamma(decay) / sp.gamma(-second), (first + 1, decay)
+    )

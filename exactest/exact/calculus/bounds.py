@@ -60,7 +60,14 @@ def factored(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Factored]:
             else:
                 yield from factored(line[1], x, part)
     elif expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        yield from _of_product([f.as_base_exp() if f.is_Pow and f.exp.is_Integer else (f, 1) for f in sp.Mul.make_args(expr)], x, region)
+        yield from _of_product(
+            [
+                f.as_base_exp() if f.is_Pow and f.exp.is_Integer else (f, 1)
+                for f in sp.Mul.make_args(expr)
+            ],
+            x,
+            region,
+        )
     elif (inverted := _inverted(expr, x, region)) is not None:
         yield from inverted
     elif not (product := sp.factor(sp.together(expr))).is_Add and product != expr:
@@ -69,7 +76,9 @@ def factored(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Factored]:
         yield from _of_irreducible(expr, x, region)
 
 
-def _of_product(factors: Sequence[tuple[sp.Expr, int]], x: sp.Symbol, region: Region) -> list[Factored]:
+def _of_product(
+    factors: Sequence[tuple[sp.Expr, int]], x: sp.Symbol, region: Region
+) -> list[Factored]:
     found = [Factored(region, 1, ())]
     for base, power in factors:
         found = [
@@ -91,11 +100,16 @@ def _inverted(expr: sp.Expr, x: sp.Symbol, region: Region) -> list[Factored] | N
     scale, core = sp.factor_terms(varying).as_independent(x, as_Add=False)
     if isinstance(core, sp.log):
         inner, inverse, is_positive = core.args[0], sp.exp, False
-    elif isinstance(core, sp.exp) or (core.is_Pow and core.base.is_number and core.base.is_positive):
+    elif isinstance(core, sp.exp) or (
+        core.is_Pow and core.base.is_number and core.base.is_positive
+    ):
         base, exponent = core.args if core.is_Pow else (sp.E, core.args[0])
         inner, inverse, is_positive = exponent * sp.log(base), sp.log, True
-    elif core.is_Pow and not core.exp.has(x) and (side := region.sign(core.exp)) and (
-        not core.exp.is_Integer or (core.exp > 2 and region.side(core.base) == 1)
+    elif (
+        core.is_Pow
+        and not core.exp.has(x)
+        and (side := region.sign(core.exp))
+        and (not core.exp.is_Integer or (core.exp > 2 and region.side(core.base) == 1))
     ):
         inner, is_positive = side * core.base, True
 
@@ -129,8 +143,15 @@ def _of_irreducible(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Fac
             middle, spread = tidy(-b / (2 * a)), tidy((b**2 - 4 * a * c) / (4 * a**2))
             for piece, count in part.signs(spread):
                 gap = sp.sqrt(spread) if count > 0 else 0
-                yield Factored(piece, sign, ((middle - gap, 1), (middle + gap, 1)) if count >= 0 else ())
-    elif polynomial is not None and len(polynomial.terms()) == 2 and polynomial.degree() % 2 and polynomial.LC().is_number:
+                yield Factored(
+                    piece, sign, ((middle - gap, 1), (middle + gap, 1)) if count >= 0 else ()
+                )
+    elif (
+        polynomial is not None
+        and len(polynomial.terms()) == 2
+        and polynomial.degree() % 2
+        and polynomial.LC().is_number
+    ):
         level = tidy(-polynomial.TC() / polynomial.LC())
         for part, sign in region.signs(level):
             root = sign * (sign * level) ** sp.Rational(1, polynomial.degree())
@@ -162,7 +183,9 @@ def _linearised(region: Region, x: sp.Symbol) -> list[Region]:
     parts = [Region(region.difference(curved))]
     for item in curved:
         allowed = _ALLOWED_SIGNS[item.relation]
-        parts = [p for part in parts for p, sign in cut_at_roots(item.expr, x, part) if sign in allowed]
+        parts = [
+            p for part in parts for p, sign in cut_at_roots(item.expr, x, part) if sign in allowed
+        ]
     if curved and any(_is_curved(item, x) for part in parts for item in part):
         raise NoClosedFormError(f"The region could not be solved for {x.name}.")
     return parts
@@ -173,7 +196,9 @@ def solved(region: Region) -> list[Region]:
     parts = [region]
     for symbol in sorted({s for item in region for s in item.symbols}, key=sp.default_sort_key):
         curved = [item for item in region if _is_curved(item, symbol)]
-        if curved and all(len(item.symbols) == 1 and not item.expr.has(sp.floor, sp.ceiling) for item in curved):
+        if curved and all(
+            len(item.symbols) == 1 and not item.expr.has(sp.floor, sp.ceiling) for item in curved
+        ):
             with suppress(NoClosedFormError):
                 parts = [piece for part in parts for piece in _linearised(part, symbol)]
     return parts
@@ -214,9 +239,14 @@ def _rounded(end: sp.Expr, side: int, relation: str) -> sp.Expr:
     return inward(end) if relation == ">=" else outward(end) + side
 
 
-def _at_point(region: Region, x: sp.Symbol, point: sp.Expr, lows: dict[sp.Expr, None]) -> Iterator[Span]:
+def _at_point(
+    region: Region, x: sp.Symbol, point: sp.Expr, lows: dict[sp.Expr, None]
+) -> Iterator[Span]:
     rest = region.replaced({x: point})
-    for needed, relation in [(point - sp.floor(point), "="), *((point - low, ">=") for low in lows)]:
+    for needed, relation in [
+        (point - sp.floor(point), "="),
+        *((point - low, ">=") for low in lows),
+    ]:
         rest = None if rest is None else rest.given(needed, relation)
     if rest is not None:
         yield Span(rest, point, point)

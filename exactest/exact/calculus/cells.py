@@ -12,7 +12,7 @@ from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.bounds import factored, slope_and_rest, solved, spans
 from exactest.exact.calculus.cases import Case, cases, is_branching, where
 from exactest.exact.calculus.integrals import integrals
-from exactest.exact.calculus.linear import Constraint
+from exactest.exact.calculus.linear import RELATIONS, Constraint
 from exactest.exact.calculus.pieces import assembled
 from exactest.exact.calculus.regions import Coordinate, Region, moving
 from exactest.exact.calculus.series import series
@@ -22,6 +22,8 @@ from exactest.exact.functions import Indicator
 from exactest.exact.values import is_undefined
 
 _MAX_ROUNDINGS = 6
+# Up to the first of these a sum is written out at once; up to the second, if all else fails.
+_FEW_VALUES, _MAX_VALUES = 6, 60
 _ROUNDING = (sp.floor, sp.ceiling, sp.Mod, sp.frac)
 
 
@@ -43,7 +45,8 @@ def smooth_cells(cell: Cell) -> Iterator[Cell]:
     unknowns = set(cell.unknowns)
 
     def is_chosen(node: sp.Basic) -> bool:
-        return is_branching(node) and not unknowns.isdisjoint(node.free_symbols)
+        is_condition = isinstance(node, Indicator | sp.Piecewise)
+        return is_condition or (is_branching(node) and not unknowns.isdisjoint(node.free_symbols))
 
     regions, rest = [cell.region], []
     for factor in sp.Mul.make_args(cell.value):
@@ -58,7 +61,9 @@ def smooth_cells(cell: Cell) -> Iterator[Cell]:
 
 
 @one_calculation()
-def eliminated(cells: Iterable[Cell], twins: Mapping[sp.Symbol, sp.Symbol] | None = None) -> list[Cell]:
+def eliminated(
+    cells: Iterable[Cell], twins: Mapping[sp.Symbol, sp.Symbol] | None = None
+) -> list[Cell]:
     """Smooth cells with every unknown integrated or summed out. Their regions may overlap.
 
     A pin that turns out to be a point mass has its coordinates replaced by their `twins`.
@@ -84,7 +89,9 @@ def _merged(cells: Sequence[Cell]) -> Iterator[Cell]:
     for cell, listed in values.items():
         if cell.value is not sp.S.One:
             yield cell
-        elif (value := listed[0] if len(listed) == 1 else simplified(sp.Add(*listed), cell.region)) != 0:
+        elif (
+            value := listed[0] if len(listed) == 1 else simplified(sp.Add(*listed), cell.region)
+        ) != 0:
             yield cell._replace(value=value)
 
 
@@ -93,13 +100,40 @@ def _advanced(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> list[Cell]:
         return unrounded
     if cell.pins:
         return list(_without_a_pin(cell, twins))
+    has_factorials = cell.value.has(sp.gamma, sp.factorial, sp.binomial)
+    if has_factorials and (listed := _value_by_value(cell, cell.unknowns, _FEW_VALUES)) is not None:
+        return listed
     failure = None
     for unknown in sorted(cell.unknowns, key=lambda each: _reluctance(each, cell.region)):
         try:
             return list(_without_unknown(cell, unknown))
         except NoClosedFormError as error:
             failure = failure or error
+    tied = (item.symbols for item in cell.region if not item.symbols.isdisjoint(cell.unknowns))
+    symbols = sorted(frozenset().union(*tied), key=sp.default_sort_key)
+    if (listed := _value_by_value(cell, symbols, _MAX_VALUES)) is not None:
+        return listed
     raise failure or AssertionError
+
+
+def _value_by_value(cell: Cell, symbols: Iterable[sp.Symbol], reach: int) -> list[Cell] | None:
+    """One cell for each value of a whole symbol that the region keeps near zero, if there is one."""
+    region = cell.region
+    for symbol in (symbol for symbol in symbols if symbol.is_integer):
+        if any(region.given(side * symbol - reach, ">") is not None for side in (1, -1)):
+            continue
+        rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != symbol))
+        found = []
+        for value in map(sp.Integer, range(-reach, reach + 1)):
+            is_possible = region.given(symbol - value, "=") is not None
+            if is_possible and (part := region.replaced({symbol: value})) is not None:
+                part = part if symbol in cell.unknowns else part.given(symbol - value, "=")
+                fixed = cell.value.xreplace({symbol: value})
+                if is_undefined(fixed) and not is_undefined(cell.value):
+                    _not_a_mark(symbol)
+                found += smooth_cells(rest._replace(region=part, value=fixed))
+        return found
+    return None
 
 
 def _reluctance(unknown: sp.Symbol, region: Region) -> int:
@@ -120,7 +154,9 @@ def _without_unknown(cell: Cell, unknown: sp.Symbol) -> Iterator[Cell]:
         yield from (rest._replace(region=span.region) for span in spans(cell.region, unknown))
         return
     fixed, varying = cell.value.as_independent(unknown, as_Add=False)
-    for region, value in (series if unknown.is_integer else integrals)(varying, unknown, cell.region):
+    for region, value in (series if unknown.is_integer else integrals)(
+        varying, unknown, cell.region
+    ):
         if is_undefined(value):
             mark = value if value in (sp.oo, -sp.oo, sp.nan, sp.zoo) else _not_a_mark(unknown)
             side = region.side(fixed)
@@ -143,18 +179,26 @@ def _without_a_rounding(cell: Cell) -> list[Cell] | None:
     if cell.roundings == _MAX_ROUNDINGS:
         raise NoClosedFormError("No closed form was found with so many floors and remainders.")
     node = min(varying, key=lambda each: (sp.count_ops(each), sp.default_sort_key(each)))
-    whole = sp.Dummy("j", integer=True)
-    sign = -1 if isinstance(node, sp.ceiling) else 1
-    unit = node.args[1] if isinstance(node, sp.Mod) else 1
-    inner = sign * node.args[0] / unit
-    rule = {node: sign * whole if isinstance(node, sp.floor | sp.ceiling) else node.args[0] - unit * whole}
-    changed = [item for item in cell.region if item.expr.has(node)]
-    relations = {">": sp.Gt, ">=": sp.Ge, "=": sp.Eq}
-    events = [relations[item.relation](item.expr.xreplace(rule), 0) for item in changed]
-    regions = where(sp.And(whole <= inner, inner < whole + 1, *events), Region(cell.region.difference(changed)))
-    value, *pins = sp.Tuple(cell.value, *cell.pins).xreplace(rule)
-    named = cell._replace(unknowns=(*cell.unknowns, whole), value=value, pins=tuple(pins), roundings=cell.roundings + 1)
-    return [named._replace(region=region) for region in regions]
+    inner, unit = node.args if isinstance(node, sp.Mod) else (node.args[0], 1)
+    if unit == 2 and inner.is_integer and not is_undefined(cell.value):
+        # (1 + (-1)**k)/2 picks out the even terms, and is a sum of two geometric factors.
+        halves = [(odd, (1 + (-1) ** (inner + odd)) / 2) for odd in (sp.S.Zero, sp.S.One)]
+        parts = (_rewritten(cell._replace(value=cell.value * h), node, odd) for odd, h in halves)
+        return [each for part in parts for each in part]
+    whole, sign = sp.Dummy("j", integer=True), -1 if isinstance(node, sp.ceiling) else 1
+    value = sign * whole if isinstance(node, sp.floor | sp.ceiling) else inner - unit * whole
+    named = cell._replace(unknowns=(*cell.unknowns, whole), roundings=cell.roundings + 1)
+    return _rewritten(
+        named, node, value, whole <= sign * inner / unit, sign * inner / unit < whole + 1
+    )
+
+
+def _rewritten(cell: Cell, old: sp.Expr, new: sp.Expr, *bounds: Boolean) -> list[Cell]:
+    changed = [item for item in cell.region if item.expr.has(old)]
+    events = (RELATIONS[item.relation](item.expr.xreplace({old: new}), 0) for item in changed)
+    regions = where(sp.And(*bounds, *events), Region(cell.region.difference(changed)))
+    value, *pins = sp.Tuple(cell.value, *cell.pins).xreplace({old: new})
+    return [cell._replace(region=region, value=value, pins=tuple(pins)) for region in regions]
 
 
 def _without_a_pin(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> Iterator[Cell]:
@@ -164,9 +208,13 @@ def _without_a_pin(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> Iterator
         region = cell.region.replaced(twins)
         value, pin, *rest = sp.Tuple(cell.value, *cell.pins).xreplace(twins)
         if region is not None and (region := region.given(pin, "=")) is not None:
-            yield cell._replace(region=region, value=value, pins=tuple(rest), point_masses=cell.point_masses + 1)
+            yield cell._replace(
+                region=region, value=value, pins=tuple(rest), point_masses=cell.point_masses + 1
+            )
         return
-    x = min(free, key=lambda u: 2 if (line := slope_and_rest(pin, u)) is None else not line[0].is_number)
+    x = min(
+        free, key=lambda u: 2 if (line := slope_and_rest(pin, u)) is None else not line[0].is_number
+    )
     rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != x))
     for region, _, roots in factored(pin, x, cell.region):
         if not roots and (line := slope_and_rest(pin, x)) is not None:
@@ -178,14 +226,22 @@ def _without_a_pin(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> Iterator
             for part, side in [] if at_root is None else at_root.signs(simplified(slope, at_root)):
                 value, *pins = sp.Tuple(cell.value, *others).xreplace({x: root})
                 if side:
-                    value = value if is_undefined(cell.value) else simplified(side * value / slope, part)
-                    yield rest._replace(region=part, value=value, pins=tuple(map(sp.expand_mul, pins)))
+                    value = (
+                        value
+                        if is_undefined(cell.value)
+                        else simplified(side * value / slope, part)
+                    )
+                    yield rest._replace(
+                        region=part, value=value, pins=tuple(map(sp.expand_mul, pins))
+                    )
 
 
 def as_sum(cells: Iterable[Cell], facts: Region) -> sp.Expr:
     """Finished cells as one expression, with an indicator for each constraint."""
     terms = (
-        sp.Mul(cell.value, *(Indicator(item.as_event()) for item in cell.region.without_implied(facts)))
+        sp.Mul(
+            cell.value, *(Indicator(item.as_event()) for item in cell.region.without_implied(facts))
+        )
         for cell in cells
     )
     return sp.Add(*terms)

@@ -20,6 +20,7 @@ from exactest.exact.calculus.search import searched
 from exactest.exact.calculus.shapes import Expansion, Polynomial, Shape, of_kind, recentred
 from exactest.exact.calculus.simplification import real_part
 from exactest.exact.forms import tidy
+from exactest.exact.values import is_undefined
 from exactest.exact.zero import is_zero
 
 
@@ -27,11 +28,31 @@ def integrals(function: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Case]
     """The integral over x as a sum of cases. A divergent one has an infinite or nan value."""
     parts = [region]
     # After these cuts a pole or a branch point can only be at an end of a span.
-    for base in _singular_bases(function, x):
+    bases = _singular_bases(function, x)
+    for base in bases:
         parts = [piece for part in parts for piece in _cut(base, x, part)]
     for part in parts:
         for span in spans(part, x):
-            yield from _Integral(function, x, span, part).cases()
+            for each in _away_from_poles(function, x, span, bases):
+                yield from _Integral(each[0], x, each[1], part).cases()
+
+
+def _away_from_poles(
+    function: sp.Expr, x: sp.Symbol, span: Span, bases: list[sp.Expr]
+) -> Iterator[tuple[sp.Expr, Span]]:
+    """Set apart the value of a symbol at which an end meets a pole: t*log(t) has no value at 0."""
+    ends = [end for end in (span.low, span.high) if not end.is_infinite]
+    for gap in (base.xreplace({x: end}) for base in bases for end in ends):
+        symbols = list(gap.free_symbols)
+        line = slope_and_rest(gap, symbols[0]) if len(symbols) == 1 else None
+        parts = {sign: part for part, sign in span.region.signs(gap)} if line else {}
+        if line and len(parts) == 2 and 0 in parts:
+            rule = {symbols[0]: -line[1] / line[0]}
+            low, high = span.low.xreplace(rule), span.high.xreplace(rule)
+            if not is_undefined(at_pole := function.xreplace(rule)):
+                yield at_pole, Span(parts.pop(0), low, high)
+                span = span._replace(region=parts.popitem()[1])
+    yield function, span
 
 
 def _singular_bases(function: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
@@ -56,7 +77,12 @@ class _Integral:
         self.low, self.high = span.low, span.high
 
     def cases(self) -> Iterator[Case]:
-        parts = self._parts(self._expanded(self.function))
+        expansion = self._expanded(self.function)
+        parts = (
+            [Part(sp.nan, (sp.S.Zero,))]
+            if self._has_lone_pole(expansion)
+            else self._parts(expansion)
+        )
         certain = [] if parts is None else [p for p in parts if self._surely_diverges(p)]
         # Two parts that both diverge may cancel, as in (1 - exp(-x))/x.
         if parts is None or len(certain) > 1:
@@ -66,6 +92,28 @@ class _Integral:
         value = value if self.function.has(sp.I) else real_part(value)
         yield from by_convergence(value, needs, self.span.region, self._divergence)
 
+    def _has_lone_pole(self, expansion: Expansion) -> bool:
+        """Whether one term has a pole at an end, which nothing else in the function can offset."""
+        for end in (self.low, self.high):
+            singular = [
+                shape
+                for shape in expansion
+                if of_kind(shape, "power").get(end, sp.S.One).is_negative
+            ]
+            if len(singular) != 1 or any(of_kind(shape, "other") for shape in expansion):
+                continue
+            (shape,) = singular
+            is_level = all(k.is_positive for k in of_kind(shape, "exp")) and not of_kind(
+                shape, "erf"
+            )
+            if (
+                is_level
+                and not of_kind(shape, "log")
+                and (of_kind(shape, "power")[end] + 1).is_nonpositive
+            ):
+                return bool(shapes.value_at(expansion[shape], end).is_nonzero)
+        return False
+
     def _divergence(self) -> sp.Expr:
         return divergence(self.function, self.inside)
 
@@ -73,11 +121,19 @@ class _Integral:
         return any(self.span.region.given(need, ">") is None for need in part.needs)
 
     def _by_search(self) -> sp.Expr:
-        top, bottom = sp.cancel(self.function).as_numer_denom() if self.function.is_rational_function(self.x) else (None, None)
+        top, bottom = (
+            sp.cancel(self.function).as_numer_denom()
+            if self.function.is_rational_function(self.x)
+            else (None, None)
+        )
         if top is not None and (self.low.is_infinite or self.high.is_infinite):
             if sp.degree(bottom, self.x) - sp.degree(top, self.x) < 2:
                 is_odd = self.low.is_infinite and self.high.is_infinite
-                return sp.nan if is_odd and self.inside.side(self.function) is None else self._divergence()
+                return (
+                    sp.nan
+                    if is_odd and self.inside.side(self.function) is None
+                    else self._divergence()
+                )
         fixed, varying = self.function.as_independent(self.x, as_Add=False)
         return fixed * searched(varying, self.x, self.span)
 
@@ -148,7 +204,9 @@ class _Integral:
     def _from(self, root: sp.Expr) -> tuple[int, sp.Expr, sp.Expr]:
         """Which side of a root the span is on, and the distances to its ends, the nearer first."""
         side = self._side_of(root) or 1
-        ends = [side * e if e.is_infinite else tidy(side * (e - root)) for e in (self.low, self.high)]
+        ends = [
+            side * e if e.is_infinite else tidy(side * (e - root)) for e in (self.low, self.high)
+        ]
         return side, *ends[::side]
 
     def _parts(self, expansion: Expansion) -> list[Part] | None:
@@ -183,14 +241,18 @@ class _Integral:
             return False
         (root,) = roots
         for degree, coefficient in recentred(polynomial, root, self._from(root)[0]).items():
-            powers[root, exponents.get(root, sp.S.Zero) + degree, int(logs.get(root, 0))] += coefficient
+            powers[root, exponents.get(root, sp.S.Zero) + degree, int(logs.get(root, 0))] += (
+                coefficient
+            )
         return True
 
     def _of_powers(self, powers: dict, plain: list[Expansion]) -> list[Part] | None:
         polynomial = shapes.added(*plain).get(shapes.PLAIN, {})
         is_endless = self.low.is_infinite or self.high.is_infinite
         polynomial = {k: c for k, c in polynomial.items() if not is_endless or not is_zero(c)}
-        parts = [forms.of_exponential(polynomial, sp.S.Zero, self.low, self.high)] if polynomial else []
+        parts = (
+            [forms.of_exponential(polynomial, sp.S.Zero, self.low, self.high)] if polynomial else []
+        )
         reciprocals = [c for (_, power, logs), c in powers.items() if power == -1 and not logs]
         # Far out, the logarithms that come from 1/(x - a) and -1/(x - b) cancel.
         cancels = is_endless and is_zero(sp.Add(*reciprocals))
@@ -199,7 +261,9 @@ class _Integral:
             if not is_zero(coefficient):
                 _, near, far = self._from(root)
                 far = sp.S.One if cancels and power == -1 and not logs else far
-                by_root[root].append(forms.scaled(coefficient, forms.of_power(power, logs, near, far)))
+                by_root[root].append(
+                    forms.scaled(coefficient, forms.of_power(power, logs, near, far))
+                )
         parts += map(forms.total, by_root.values())
         is_rational = all(power.is_Integer and not logs for _, power, logs in powers)
         return [forms.total(parts)] if is_rational else parts
@@ -212,7 +276,11 @@ class _Integral:
             return None
         if not roots and set(exponent) <= {1, 2}:
             exponent = {int(k): c for k, c in exponent.items()}
-            return self._with_erf(polynomial, exponent, *next(iter(erfs))) if erfs else self._entire(polynomial, exponent)
+            return (
+                self._with_erf(polynomial, exponent, *next(iter(erfs)))
+                if erfs
+                else self._entire(polynomial, exponent)
+            )
         if erfs:
             return None
         if len(roots) == 2 and not exponent and not logs:
@@ -220,11 +288,15 @@ class _Integral:
         root = roots[0] if roots else sp.S.Zero
         if len(roots) > 1 or self._side_of(root) is None:
             return None
-        return self._gamma(polynomial, exponent, root, powers.get(root, sp.S.Zero), int(logs.get(root, 0)))
+        return self._gamma(
+            polynomial, exponent, root, powers.get(root, sp.S.Zero), int(logs.get(root, 0))
+        )
 
     def _entire(self, polynomial: Polynomial, exponent: dict[int, sp.Expr]) -> Part | None:
         if 2 not in exponent:
-            return forms.of_exponential(polynomial, tidy(exponent.get(1, sp.S.Zero)), self.low, self.high)
+            return forms.of_exponential(
+                polynomial, tidy(exponent.get(1, sp.S.Zero)), self.low, self.high
+            )
         bell = Bell.of(exponent)
         ends = [end for end in (self.low, self.high) if not end.is_infinite]
         if bell.width.has(sp.I) or (ends and bell.centre.has(sp.I)):
@@ -233,7 +305,9 @@ class _Integral:
             return None
         return forms.of_bell(polynomial, bell, self.low, self.high)._replace(needs=(bell.width,))
 
-    def _with_erf(self, polynomial: Polynomial, exponent: dict[int, sp.Expr], slope: sp.Expr, shift: sp.Expr) -> Part | None:
+    def _with_erf(
+        self, polynomial: Polynomial, exponent: dict[int, sp.Expr], slope: sp.Expr, shift: sp.Expr
+    ) -> Part | None:
         """By parts: the derivative of erf is a bell."""
         parts: list[Part | None] = []
         if 2 in exponent:
@@ -245,13 +319,19 @@ class _Integral:
                 parts.append(lone and forms.scaled(rest, lone))
         else:
             primitive = forms.exponential_primitive(polynomial, exponent.get(1, sp.S.Zero))
-        if (alone := self._entire(polynomial, exponent)) is None or any(map(self._is_doubtful, alone.needs)):
+        if (alone := self._entire(polynomial, exponent)) is None or any(
+            map(self._is_doubtful, alone.needs)
+        ):
             return None
         for side, end in ((-1, self.low), (1, self.high)):
             if not end.is_infinite:
                 height = sp.exp(shapes.value_at(exponent, end)) * sp.erf(tidy(slope * end + shift))
                 parts.append(Part(side * shapes.value_at(primitive, end) * height))
-        bell_too = {0: -(shift**2), 1: exponent.get(1, 0) - 2 * slope * shift, 2: exponent.get(2, 0) - slope**2}
+        bell_too = {
+            0: -(shift**2),
+            1: exponent.get(1, 0) - 2 * slope * shift,
+            2: exponent.get(2, 0) - slope**2,
+        }
         inner = self._entire(primitive, bell_too)
         parts.append(inner and forms.scaled(-2 * slope / sp.sqrt(sp.pi), Part(inner.value)))
         return None if None in parts else forms.total(list(filter(None, parts)))
@@ -259,7 +339,9 @@ class _Integral:
     def _is_doubtful(self, need: sp.Expr) -> bool:
         return self.span.region.sign(need) != 1
 
-    def _gamma(self, polynomial: Polynomial, exponent: dict, root: sp.Expr, power: sp.Expr, logs: int) -> Part | None:
+    def _gamma(
+        self, polynomial: Polynomial, exponent: dict, root: sp.Expr, power: sp.Expr, logs: int
+    ) -> Part | None:
         side, near, far = self._from(root)
         if len(exponent) != 1:
             return None
@@ -277,12 +359,21 @@ class _Integral:
         return forms.total([forms.scaled(c * sp.exp(level), part) for c, part in parts if part])
 
     def _between(self, polynomial: Polynomial, powers: dict[sp.Expr, sp.Expr]) -> Part | None:
+        for root in powers:
+            # A zero of the polynomial at a root weakens the pole there.
+            while max(polynomial) and is_zero(shapes.value_at(polynomial, root)):
+                polynomial, powers[root] = shapes.quotient(polynomial, root), powers[root] + 1
+                polynomial = {k: c * (self._side_of(root) or 1) for k, c in polynomial.items()}
         for root, other in (list(powers), list(powers)[::-1]):
             side, near, far = self._from(root)
             gap = tidy(side * (other - root))
             if near == 0 and (far is sp.oo or is_zero(far - gap)):
                 form, gap = (forms.of_beta_prime, -gap) if far is sp.oo else (forms.of_beta, gap)
                 terms = recentred(polynomial, root, side).items()
-                parts = (forms.scaled(c, form(powers[root] + k, powers[other], gap)) for k, c in terms if not is_zero(c))
+                parts = (
+                    forms.scaled(c, form(powers[root] + k, powers[other], gap))
+                    for k, c in terms
+                    if not is_zero(c)
+                )
                 return forms.total(list(parts))
         return None

@@ -17,7 +17,7 @@ from exactest.exact.zero import compare
 
 # Fourier-Motzkin elimination can square the count at each step. Past this, a set is let stand.
 _MAX_ROWS = 400
-_RELATIONS = {">": sp.Gt, ">=": sp.Ge, "=": sp.Eq}
+RELATIONS = {">": sp.Gt, ">=": sp.Ge, "=": sp.Eq}
 
 
 class Constraint(NamedTuple):
@@ -50,8 +50,8 @@ class Constraint(NamedTuple):
         right = left - sp.Add(*parts) - to_expr(self.constant) / scale
         if left == 0:
             constant = to_expr(self.constant) / scale
-            return _RELATIONS[self.relation](constant, right + constant).reversed
-        return _RELATIONS[self.relation](left, right)
+            return RELATIONS[self.relation](constant, right + constant).reversed
+        return RELATIONS[self.relation](left, right)
 
 
 @lru_cache(maxsize=8192)
@@ -115,7 +115,9 @@ def is_consistent(constraints: Iterable[Constraint]) -> bool:
             ):
                 return False
             for unknown, coefficient in terms.items():
-                sides[unknown][coefficient > 0 if type(coefficient) is int else compare(coefficient, 0) == 1].append(row)
+                sides[unknown][
+                    coefficient > 0 if type(coefficient) is int else compare(coefficient, 0) == 1
+                ].append(row)
         if not sides:
             break
         unknown = min(sides, key=lambda u: len(sides[u][0]) * len(sides[u][1]))

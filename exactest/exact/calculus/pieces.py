@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactest.errors import UndefinedError
-from exactest.exact.calculus.cases import Case, cases
+from exactest.exact.calculus.cases import Case, cases, where
 from exactest.exact.calculus.linear import constraint
 from exactest.exact.calculus.regions import Region, in_fixed_order
 from exactest.exact.forms import tidy
@@ -53,10 +53,11 @@ def is_always_zero(expr: sp.Expr) -> bool:
     return all(is_undefined(value) or is_zero(value) for _, value in parameter_cases(expr))
 
 
-def where_zero(expr: sp.Expr) -> Boolean:
-    """The condition under which an expression is zero, leaving out isolated roots."""
+def where_zero(expr: sp.Expr, is_wanted: bool = True) -> Boolean:
+    """The condition under which an expression is zero (or is not), leaving out isolated roots."""
     found = parameter_cases(expr)
-    return condition_for(found, [not is_undefined(v) and is_zero(v) for _, v in found], EVERYWHERE)
+    zeros = (not is_undefined(value) and is_zero(value) for _, value in found)
+    return condition_for(found, [zero == is_wanted for zero in zeros], EVERYWHERE)
 
 
 def condition_for(found: Sequence[Case], wanted: Sequence[bool], facts: Region) -> Boolean:
@@ -65,12 +66,16 @@ def condition_for(found: Sequence[Case], wanted: Sequence[bool], facts: Region) 
         return sp.true if all(wanted) else sp.false
     others = [region for (region, _), keep in zip(found, wanted, strict=True) if not keep]
     kept = (region for (region, _), keep in zip(found, wanted, strict=True) if keep)
-    return _either([_widened(region, others, facts) for region in kept])
+    return _either(list(kept), others, facts)
 
 
-def _either(regions: Sequence[Region]) -> Boolean:
-    """The union of some regions, without those that lie inside another."""
-    kept = list(dict.fromkeys(regions))
+def _either(regions: Sequence[Region], others: Sequence[Region], facts: Region) -> Boolean:
+    """A short condition that holds on some regions and on none of the others."""
+    if 1 < len(regions) <= _MAX_SHORTENED:
+        walls = Region(item for region in regions for item in region)
+        hull = Region(w for w in walls if not any(Region({w}).without_implied(r) for r in regions))
+        regions = [hull] if _misses(hull, others) else regions
+    kept = list(dict.fromkeys(_widened(region, others, facts) for region in regions))
     for region in list(kept) if len(kept) <= _MAX_SHORTENED else ():
         if any(other is not region and not other.without_implied(region) for other in kept):
             kept.remove(region)
@@ -97,7 +102,7 @@ def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
     pairs = []
     for place, value in enumerate(values[:-1]):
         later = [region for other in values[place + 1 :] for region in groups[other]]
-        pairs.append((value, _either([_widened(r, later, facts) for r in groups[value]])))
+        pairs.append((value, _either(groups[value], later, facts)))
     return sp.Piecewise(*pairs, (values[-1], True))
 
 
@@ -156,11 +161,20 @@ def _misses(region: Region, others: Sequence[Region]) -> bool:
 
 def finished(expr: sp.Expr, provisos: Iterable[Boolean] = ()) -> sp.Expr:
     """A result as it is given out: tidy, by cases if it must be, and with what it needs."""
-    needs = list(provisos)
-    if expr.args:
-        found = parameter_cases(expr)
-        expr, defined = assembled(found) if len(found) > 1 else (found[0][1], sp.true)
-        needs.append(defined)
-    if is_undefined(expr):
+    if expr.is_Rational and not provisos:
+        return printable(expr)
+    needs = sp.And(*provisos)
+    value, defined = by_cases(expr, needs)
+    return Provided(value, needs & defined)
+
+
+def by_cases(expr: sp.Expr, assumed: Boolean = sp.true) -> tuple[sp.Expr, Boolean]:
+    """An expression tidied case by case, and the further condition under which it has a value."""
+    facts = where(assumed, EVERYWHERE) if has_cases(expr) else [EVERYWHERE]
+    found = [case for region in facts for case in parameter_cases(expr, region)]
+    value, defined = found[0][1] if found else sp.nan, sp.true
+    if len(found) > 1:
+        value, defined = assembled(found, facts[0] if len(facts) == 1 else EVERYWHERE)
+    if is_undefined(value):
         raise UndefinedError("The result divides by zero. Check the model's denominators.")
-    return Provided(printable(expr), sp.And(*needs)) if needs else printable(expr)
+    return printable(value), defined

@@ -16,7 +16,17 @@ from exactest.exact.deadline import search
 from exactest.exact.printing import brief
 from exactest.exact.values import is_undefined
 
-_UNFINISHED = (sp.Integral, sp.Sum, sp.Piecewise, sp.hyper, sp.meijerg, sp.exp_polar, sp.Limit, sp.Float, sp.RootSum)
+_UNFINISHED = (
+    sp.Integral,
+    sp.Sum,
+    sp.Piecewise,
+    sp.hyper,
+    sp.meijerg,
+    sp.exp_polar,
+    sp.Limit,
+    sp.Float,
+    sp.RootSum,
+)
 _POINTS_CHECKED = 3
 _POINTS_TRIED = 400
 _TOLERANCE = 1e-7
@@ -28,14 +38,18 @@ def searched(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
     if found is None:
         kind = "sum" if x.is_integer else "integral"
         shown = brief(function.xreplace({s: sp.Symbol(s.name) for s in function.free_symbols}))
-        raise NoClosedFormError(f"No closed form was found for the {kind} of {shown} over {x.name}.")
+        raise NoClosedFormError(
+            f"No closed form was found for the {kind} of {shown} over {x.name}."
+        )
     return found
 
 
 def _is_hopeless(function: sp.Expr, x: sp.Symbol) -> bool:
     """Whether it divides by a sum of bells or of error functions, as posteriors do."""
     sums = [p.base for p in function.atoms(sp.Pow) if p.exp.is_negative and p.base.is_Add]
-    has_bell = any(each.has(x) and not slope_and_rest(each.args[0], x) for each in function.atoms(sp.exp))
+    has_bell = any(
+        each.has(x) and not slope_and_rest(each.args[0], x) for each in function.atoms(sp.exp)
+    )
     return any(each.has(x) for total in sums for each in total.atoms(sp.erf, *[sp.exp] * has_bell))
 
 
@@ -48,7 +62,11 @@ def _checked(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr | None:
     )
     if found.has(sp.hyper, sp.meijerg, sp.exp_polar):
         found = sp.hyperexpand(found).replace(sp.exp_polar, sp.exp)
-    if found.has(*_UNFINISHED) or is_undefined(found) or (found.has(sp.I) and not function.has(sp.I)):
+    if (
+        found.has(*_UNFINISHED)
+        or is_undefined(found)
+        or (found.has(sp.I) and not function.has(sp.I))
+    ):
         return None
     symbols = sp.Tuple(function, span.low, span.high).free_symbols - {x}
     points = list(_points(span.region, symbols))
@@ -76,14 +94,30 @@ def _points(region: Region, symbols: set[sp.Symbol]) -> Iterator[dict[sp.Symbol,
                 return
 
 
-def _agrees(found: sp.Expr, function: sp.Expr, limits: tuple[sp.Expr, ...], point: dict[sp.Symbol, sp.Expr]) -> bool:
+def _agrees(
+    found: sp.Expr, function: sp.Expr, limits: tuple[sp.Expr, ...], point: dict[sp.Symbol, sp.Expr]
+) -> bool:
     """Whether a closed form matches quadrature, which fails on what does not converge absolutely."""
     x, *ends = limits
     context = mpmath.mp.clone()
     context.dps = 25
     at = function.xreplace(point)
-    low, high = (context.convert(end.xreplace(point).evalf(30)._to_mpmath(100)) if end.is_finite is not False else int(sp.sign(end)) * context.inf for end in ends)
-    numeric = sp.lambdify(x, at, [{name: getattr(context, name) for name in dir(context) if hasattr(mpmath, name)}, "mpmath"])
-    estimate = context.nsum(numeric, [low, high]) if x.is_integer else context.quad(numeric, [low, high])
+    low, high = (
+        context.convert(end.xreplace(point).evalf(30)._to_mpmath(100))
+        if end.is_finite is not False
+        else int(sp.sign(end)) * context.inf
+        for end in ends
+    )
+    numeric = sp.lambdify(
+        x,
+        at,
+        [
+            {name: getattr(context, name) for name in dir(context) if hasattr(mpmath, name)},
+            "mpmath",
+        ],
+    )
+    estimate = (
+        context.nsum(numeric, [low, high]) if x.is_integer else context.quad(numeric, [low, high])
+    )
     exact = complex(found.xreplace(point).evalf(25))
     return bool(abs(complex(estimate) - exact) <= _TOLERANCE * max(abs(exact), 1e-12))

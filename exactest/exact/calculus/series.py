@@ -65,14 +65,24 @@ class _Series:
     def cases(self) -> Iterator[Case]:
         raw = shapes.expansion(self.function, self.k, self._converted)
         terms = shapes.added(*(_normalised(shape, polynomial) for shape, polynomial in raw.items()))
-        terms = {s: kept for s, p in terms.items() if (kept := {d: c for d, c in p.items() if not is_zero(c)})}
-        needs = [need for item in terms.items() for need in self._needs(*item)] if self.high is sp.oo else []
+        terms = {
+            s: kept
+            for s, p in terms.items()
+            if (kept := {d: c for d, c in p.items() if not is_zero(c)})
+        }
+        needs = (
+            [need for item in terms.items() for need in self._needs(*item)]
+            if self.high is sp.oo
+            else []
+        )
         if self._may_cancel(terms) and any(self.span.region.given(n, ">") is None for n in needs):
             needs = []
             values = [self._rational_series(terms)]
         else:
             values = None
-        for region, value in by_convergence(sp.S.One, needs, self.span.region, lambda: self._mark(terms)):
+        for region, value in by_convergence(
+            sp.S.One, needs, self.span.region, lambda: self._mark(terms)
+        ):
             if value is sp.S.One:
                 parts = values or [self._summed(*item, region) for item in terms.items()]
                 value = sp.Add(*parts) if self.function.has(sp.I) else real_part(sp.Add(*parts))
@@ -82,7 +92,13 @@ class _Series:
         k = self.k
         if isinstance(expr, sp.sin | sp.cos | sp.sinh | sp.cosh):
             return shapes.expansion(expr.rewrite(sp.exp), k, self._converted)
-        base, exponent = expr.args if expr.is_Pow else (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else (expr, sp.S.One)
+        base, exponent = (
+            expr.args
+            if expr.is_Pow
+            else (sp.E, expr.args[0])
+            if isinstance(expr, sp.exp)
+            else (expr, sp.S.One)
+        )
         if isinstance(base, sp.factorial | sp.binomial) and exponent.is_Integer:
             return shapes.expansion(as_gammas(base) ** exponent, k, self._converted)
         if not base.has(k) and (line := slope_and_rest(exponent, k)):
@@ -92,7 +108,12 @@ class _Series:
             if isinstance(base, sp.gamma):
                 return shapes.special(("gamma", line), exponent)
             return shapes.special(("line", tidy(-line[1] / line[0])), exponent, line[0] ** exponent)
-        if exponent.is_Integer and base.is_Add and not (product := sp.factor(base)).is_Add and product != base:
+        if (
+            exponent.is_Integer
+            and base.is_Add
+            and not (product := sp.factor(base)).is_Add
+            and product != base
+        ):
             return shapes.expansion(product**exponent, k, self._converted)
         return shapes.special(("other", expr))
 
@@ -122,7 +143,9 @@ class _Series:
             power += other.exp * count
         if not all(slope.is_positive and slope.is_number for slope, _ in gammas):
             return None
-        return power + sp.Add(*(count * (shift - sp.S.Half) for (_, shift), count in gammas.items()))
+        return power + sp.Add(
+            *(count * (shift - sp.S.Half) for (_, shift), count in gammas.items())
+        )
 
     def _mark(self, terms: Expansion) -> sp.Expr:
         powers = [self._power(*item) for item in terms.items()]
@@ -151,16 +174,22 @@ class _Series:
         if found is not None:
             return found
         if count.is_Integer and count > MAX_WRITTEN_TERMS:
-            raise LimitError(f"A sum of {count} terms has no closed form that was found. Use a smaller model.")
+            raise LimitError(
+                f"A sum of {count} terms has no closed form that was found. Use a smaller model."
+            )
         if count.is_Integer:
             return _written_out(term, self.k, self.low, self.high)
         fixed, varying = tidy(term).as_independent(self.k, as_Add=False)
         return fixed * searched(varying, self.k, self.span._replace(region=region))
 
-    def _closed(self, shape: Shape, polynomial: Polynomial, term: sp.Expr, region: Region) -> sp.Expr | None:
+    def _closed(
+        self, shape: Shape, polynomial: Polynomial, term: sp.Expr, region: Region
+    ) -> sp.Expr | None:
         z, gammas, lines = _ratio(shape), of_kind(shape, "gamma"), of_kind(shape, "line")
         if not gammas:
-            return self._with_poles(polynomial, z, {root: int(-k) for root, k in lines.items()}, region)
+            return self._with_poles(
+                polynomial, z, {root: int(-k) for root, k in lines.items()}, region
+            )
         found = defaultdict(list)
         for (slope, shift), count in gammas.items():
             found[slope, sp.sign(count)] += [shift] * abs(count)
@@ -172,8 +201,22 @@ class _Series:
         start = min(starts, key=lambda each: _distance(self.low - each))
         stop = min(stops, key=lambda each: _distance(each - self.high), default=sp.oo)
         pattern = len(starts), len(stops), len(above)
-        if pattern == (1, 0, 0) and max(map(_distance, (self.low - start, self.high - start if self.high is not sp.oo else sp.S.Zero))) > _FEW_TERMS**3 and z.is_nonnegative:
-            beyond = 0 if self.high is sp.oo else sums.exponential(polynomial, z, start, self.high + 1 - start)
+        if (
+            pattern == (1, 0, 0)
+            and max(
+                map(
+                    _distance,
+                    (self.low - start, self.high - start if self.high is not sp.oo else sp.S.Zero),
+                )
+            )
+            > _FEW_TERMS**3
+            and z.is_nonnegative
+        ):
+            beyond = (
+                0
+                if self.high is sp.oo
+                else sums.exponential(polynomial, z, start, self.high + 1 - start)
+            )
             return sums.exponential(polynomial, z, start, self.low - start) - beyond
         left_out = [(start, self.low - 1)] + [(self.high + 1, stop)] * (stop != self.high)
         if any(_distance(high - low + 1) > MAX_WRITTEN_TERMS for low, high in left_out):
@@ -185,16 +228,25 @@ class _Series:
         elif pattern == (1, 1, 0):
             whole = sums.binomial(polynomial, z, start, stop - start)
         elif pattern == (2, 2, 0) and z == 1:
-            whole = sums.vandermonde(polynomial, start, stop - start, sum(stops) - stop - start, 2 * start - sum(starts))
+            whole = sums.vandermonde(
+                polynomial, start, stop - start, sum(stops) - stop - start, 2 * start - sum(starts)
+            )
         else:
             return None
         return whole - sp.Add(*(_written_out(term, self.k, *ends) for ends in left_out))
 
-    def _with_poles(self, polynomial: Polynomial, z: sp.Expr, poles: dict[sp.Expr, int], region: Region) -> sp.Expr | None:
-        if poles and ((self.high - self.low).is_Integer or any(region.sign(self.low - r) != 1 for r in poles)):
+    def _with_poles(
+        self, polynomial: Polynomial, z: sp.Expr, poles: dict[sp.Expr, int], region: Region
+    ) -> sp.Expr | None:
+        if poles and (
+            (self.high - self.low).is_Integer or any(region.sign(self.low - r) != 1 for r in poles)
+        ):
             return None
         whole, fractions = shapes.partial_fractions(polynomial, poles)
-        parts = [(c, sums.reciprocal(root, order, z, self.low, self.high)) for (root, order), c in fractions.items()]
+        parts = [
+            (c, sums.reciprocal(root, order, z, self.low, self.high))
+            for (root, order), c in fractions.items()
+        ]
         if any(part is None for _, part in parts):
             return None
         plain = sums.geometric(whole, z, self.low, self.high) if whole else 0
@@ -220,7 +272,10 @@ def _term(shape: Shape, polynomial: Polynomial, k: sp.Symbol) -> sp.Expr:
 
 def _normalised(shape: Shape, polynomial: Polynomial) -> Expansion:
     """With one ratio, factorials cancelled where they can be, and poles taken into them."""
-    gammas, lines = defaultdict(int, of_kind(shape, "gamma")), defaultdict(int, of_kind(shape, "line"))
+    gammas, lines = (
+        defaultdict(int, of_kind(shape, "gamma")),
+        defaultdict(int, of_kind(shape, "line")),
+    )
 
     def shift(key: tuple[sp.Expr, sp.Expr], step: int) -> None:
         """One factor gamma(k + b), rewritten with gamma(k + b + step)."""
@@ -233,14 +288,22 @@ def _normalised(shape: Shape, polynomial: Polynomial) -> Expansion:
     for top in list(gammas):
         for bottom in list(gammas):
             gap = bottom[1] - top[1]
-            while gammas[top] > 0 > gammas[bottom] and top[0] == bottom[0] == 1 and _distance(abs(gap)) < 200:
+            while (
+                gammas[top] > 0 > gammas[bottom]
+                and top[0] == bottom[0] == 1
+                and _distance(abs(gap)) < 200
+            ):
                 shift(top, int(gap))
-    for _ in range(sum(-count for count in lines.values() if count < 0)):
-        for root in [root for root, count in lines.items() if count < 0]:
-            if gammas.get((1, -root), 0) < 0:
-                shift((1, -root), 1)
-            elif gammas.get((1, 1 - root), 0) > 0:
-                shift((1, 1 - root), -1)
+    for root in list(lines):
+        for key in list(gammas):
+            # 1/((k + 2)*k!) is (k + 1)/(k + 2)!, and k!/(k - 1) is k*(k - 2)!.
+            step = -root - key[1] + (1 if gammas[key] < 0 else 0)
+            while (
+                lines[root] < 0
+                and key[0] == 1
+                and _distance(-sp.sign(gammas[key]) * step - 1) < 200
+            ):
+                shift(key, int(step))
     result = {PLAIN: polynomial}
     for root, count in lines.items():
         for _ in range(count):

@@ -63,7 +63,9 @@ def _by_base(product: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
 
 def added(*parts: Expansion) -> Expansion:
     """A sum."""
-    return _collected((s, k, c) for part in parts for s, poly in part.items() for k, c in poly.items())
+    return _collected(
+        (s, k, c) for part in parts for s, poly in part.items() for k, c in poly.items()
+    )
 
 
 def multiplied(left: Expansion, right: Expansion) -> Expansion:
@@ -124,7 +126,7 @@ def partial_fractions(
     whole, fractions = dict(polynomial), {}
     for root, order in poles.items():
         for _ in range(order):
-            whole = _quotient(whole, root)
+            whole = quotient(whole, root)
         series = {k: c for k, c in recentred(polynomial, root).items() if k < order}
         for other, count in poles.items():
             if other != root:
@@ -135,9 +137,9 @@ def partial_fractions(
     return whole, fractions
 
 
-def _quotient(polynomial: Polynomial, root: sp.Expr) -> Polynomial:
+def quotient(polynomial: Polynomial, root: sp.Expr) -> Polynomial:
     """Division by x - root, without the remainder."""
-    quotient, carried = {}, sp.S.Zero
+    found, carried = {}, sp.S.Zero
     for degree in range(max(polynomial, default=0), 0, -1):
-        quotient[degree - 1] = carried = sp.expand_mul(carried * root + polynomial.get(degree, 0))
-    return {degree: c for degree, c in quotient.items() if c != 0}
+        found[degree - 1] = carried = sp.expand_mul(carried * root + polynomial.get(degree, 0))
+    return {degree: c for degree, c in found.items() if c != 0}

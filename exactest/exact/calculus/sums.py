@@ -15,7 +15,9 @@ from exactest.exact.combinatorics import falling, mean_power, rising, stirling_t
 def geometric(polynomial: Polynomial, z: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     """With nothing else, between any ends; an infinite end is taken to converge."""
     if z == 1:
-        return (high - low + 1) * sp.Add(*(c * mean_power(low, high, k) for k, c in polynomial.items()))
+        return (high - low + 1) * sp.Add(
+            *(c * mean_power(low, high, k) for k, c in polynomial.items())
+        )
     # The sum from k on is tail(k)*z**k, where tail(k) - z*tail(k + 1) = polynomial(k).
     tail: Polynomial = {}
     for degree in range(max(polynomial), -1, -1):
@@ -34,7 +36,9 @@ def _in_falling_powers(polynomial: Polynomial, start: sp.Expr) -> Mapping[int, s
     return found
 
 
-def exponential(polynomial: Polynomial, z: sp.Expr, start: sp.Expr, skipped: sp.Expr = sp.S.Zero) -> sp.Expr:
+def exponential(
+    polynomial: Polynomial, z: sp.Expr, start: sp.Expr, skipped: sp.Expr = sp.S.Zero
+) -> sp.Expr:
     """Over (k - start)!, from k = start + skipped on."""
     terms = []
     for m, coefficient in _in_falling_powers(polynomial, start).items():
@@ -61,24 +65,36 @@ def binomial(polynomial: Polynomial, z: sp.Expr, start: sp.Expr, size: sp.Expr) 
     return z**start * total / lazy_gamma(size + 1)
 
 
-def vandermonde(polynomial: Polynomial, start: sp.Expr, size: sp.Expr, other: sp.Expr, lag: sp.Expr) -> sp.Expr:
+def vandermonde(
+    polynomial: Polynomial, start: sp.Expr, size: sp.Expr, other: sp.Expr, lag: sp.Expr
+) -> sp.Expr:
     """Over j!*(size - j)!*(other - j)!*(j + lag)!, where j = k - start takes every value."""
     whole = size + other + lag
     terms = _in_falling_powers(polynomial, start).items()
-    total = sp.Add(*(c * falling(size, m) * falling(other, m) / falling(whole, m) for m, c in terms))
+    total = sp.Add(
+        *(c * falling(size, m) * falling(other, m) / falling(whole, m) for m, c in terms)
+    )
     below = (size, other, size + lag, other + lag)
     return total * sp.gamma(whole + 1) / sp.Mul(*(sp.gamma(each + 1) for each in below))
 
 
-def reciprocal(root: sp.Expr, order: int, z: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:
+def reciprocal(
+    root: sp.Expr, order: int, z: sp.Expr, low: sp.Expr, high: sp.Expr
+) -> sp.Expr | None:
     """z**k/(k - root)**order above the root. For z = 1 an infinite end is taken to cancel."""
     first = low - root
     if z == 1:
         if first.is_integer:
-            return (sp.S.Zero if high is sp.oo and order == 1 else sp.harmonic(high - root, order)) - sp.harmonic(first - 1, order)
-        ends = ((side, end) for side, end in ((1, first), (-1, high - root + 1)) if end is not sp.oo)
+            return (
+                sp.S.Zero if high is sp.oo and order == 1 else sp.harmonic(high - root, order)
+            ) - sp.harmonic(first - 1, order)
+        ends = (
+            (side, end) for side, end in ((1, first), (-1, high - root + 1)) if end is not sp.oo
+        )
         total = sp.Add(*(side * sp.polygamma(order - 1, end) for side, end in ends))
-        return (-1) ** order * total / sp.factorial(order - 1) - (sp.EulerGamma if high is sp.oo and order == 1 else 0)
+        return (-1) ** order * total / sp.factorial(order - 1) - (
+            sp.EulerGamma if high is sp.oo and order == 1 else 0
+        )
     if not first.is_Integer or high is not sp.oo or first > 1000:
         return None
     whole = -sp.log(1 - z) if order == 1 else sp.polylog(order, z)
