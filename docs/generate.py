@@ -19,6 +19,7 @@ MARK = "<!-- The rest of this page is written by docs/generate.py, from the docs
 # A name goes in the section with the longest prefix of its module.
 SECTIONS = {
     "exactest.model": "Variables",
+    "exactest.exact": "Queries",
     "exactest.hilbert.queries": "Queries",
     "exactest.hilbert.samples": "Queries",
     "exactest.hilbert": "Estimators",
@@ -101,7 +102,7 @@ def _prose(item):
         code = re.sub(r">>> from exactest import .*\n", "", prompt + example)
         used = set(re.findall(r"(?<![\w.])(\w+)\(", code)) | set(re.findall(r"\((\w+)[,)]", code))
         names = ", ".join(name for name in exactest.__all__ if name in used)
-        yield f"```pycon\n>>> from exactest import {names}\n{code}\n\n```"
+        yield f"```python\n>>> from exactest import {names}\n{code}\n\n```"
 
 
 def _members(kind):

@@ -1,7 +1,7 @@
 """Run notebooks and store their outputs: python notebooks/refresh.py [NOTEBOOK ...]
 
 Two tags on cells matter. An `exercise` runs, but its output is not stored, as it gives hints away.
-The output of a cell that `varies` with NumPy or with TeX is stored, and the tests do not compare it.
+The output of a cell that `varies` with NumPy or with TeX is stored, but no test compares it.
 """
 
 import os
