@@ -106,12 +106,19 @@ def _applied(
     kept = [place for place, node in enumerate(scope) if node in live]
     fresh = [p for p, node in enumerate(factor.outputs) if node in live and node not in scope]
     new_scope = [scope[place] for place in kept] + [factor.outputs[place] for place in fresh]
-    matches_of, kept_of = _matcher(scope, factor, fresh), _picker(kept)
+    result: Table = {}
+    kept_of = _picker(kept)
+    if fresh and (function := factor.function):
+        inputs_of = _picker([scope.index(node) for node in factor.inputs])
+        for key, weight in table.items():
+            row = (*kept_of(key), function(inputs_of(key)))
+            result[row] = result[row] + weight if row in result else weight
+        return new_scope, result
+    matches_of = _matcher(scope, factor, fresh)
     if table and not factor.inputs:
         work = len(table) * len(matches_of(next(iter(table))))
         if work > (MAX_ROWS if len(new_scope) == len(scope) + len(factor.outputs) else MAX_WORK):
             raise _too_large(new_scope)
-    result: Table = {}
     work = 0
     for key, weight in table.items():
         base, matches = kept_of(key), matches_of(key)
@@ -152,4 +159,4 @@ def _picker(places: Sequence[int]) -> Callable[[Key], Key]:
 
 
 def _too_large(scope: Sequence[Node]) -> Exception:
-    return too_many_rows(", ".join(node.label for node in scope[:4]) or "this query")
+    return too_many_rows(", ".join(map(str, scope[:4])) or "this query")

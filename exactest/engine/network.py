@@ -21,12 +21,14 @@ from exactest.engine.nodes import (
     Node,
     Total,
     input_count,
+    input_keys,
     shared_root,
 )
 from exactest.errors import LimitError
 from exactest.exact.convolution import MAX_ROWS, Lattice, too_many_rows
 from exactest.exact.evaluation import UNDEFINED, compiled, evaluate, operation
 from exactest.exact.functions import Largest, Smallest
+from exactest.exact.printing import brief
 from exactest.exact.ring import Ring
 from exactest.exact.values import to_expr
 from exactest.model.built import definition
@@ -50,6 +52,7 @@ class Draw:
         self.inputs, slots = network.inputs_for(random, whole=True)
         self._parameters = {parameter: compiled(parameter, slots) for parameter in random}
         self._factors: dict[tuple[Node, ...], Factor] = {}
+        self._laws: dict[Key, tuple[JointLaw, str] | None] = {}
         self.fan_out = network.outcome_bound(source) or 1
 
     def factor(self, nodes: Sequence[Any]) -> Factor:
@@ -67,13 +70,25 @@ class Draw:
         return self._factors[outputs]
 
     def _rows(self, components: Key, key: Key) -> Any:
+        found = self._law_at(key)
+        return () if found is None else self._network.listed(*found, components)
+
+    def _law_at(self, key: Key) -> tuple[JointLaw, str] | None:
+        """The law at some inputs, and its digest; None if it is invalid there."""
+        law = self.source.law
         if not self._parameters:
-            return self._network.listed(self.source.law, self.source.law_digest, components)
-        values = {parameter: value(key) for parameter, value in self._parameters.items()}
-        if any(value is UNDEFINED for value in values.values()):
-            return ()
-        law = self.source.law.mapped(lambda p: to_expr(values[p]) if p in values else p)
-        return self._network.listed(law, digest(law), components, may_be_invalid=True)
+            return law, self.source.law_digest
+        if key not in self._laws:
+            values = {parameter: value(key) for parameter, value in self._parameters.items()}
+            is_defined = not any(value is UNDEFINED for value in values.values())
+            fixed = law.mapped(lambda p: to_expr(values[p]) if p in values else p)
+            self._laws[key] = self._network.if_valid(fixed) if is_defined else None
+        return self._laws[key]
+
+    def is_valid_throughout(self) -> bool:
+        """Whether the law is valid at all values of its inputs, even those that cannot occur."""
+        is_cheap = input_count(self.inputs) <= CHEAP
+        return is_cheap and all(map(self._law_at, input_keys(self.inputs)))
 
 
 class Network:
@@ -84,6 +99,7 @@ class Network:
         self._nodes: dict[sp.Basic, Node] = {}
         self._draws: dict[Source, Draw | None] = {}
         self._bounds: dict[Source, int | None] = {}
+        self._valid: dict[str, bool] = {}
         self._listings: dict[Any, Any] = {}
 
     def is_listable(self, *exprs: sp.Basic) -> bool:
@@ -109,20 +125,33 @@ class Network:
         largest = max((c for c in counts if type(c) is int), default=1)
         return largest if largest <= law.max_listed + 1 else None
 
-    def listed(self, law: JointLaw, key: str, components: Key, may_be_invalid: bool = False) -> Any:
+    def if_valid(self, law: JointLaw) -> tuple[JointLaw, str] | None:
+        """A law without parents and its digest, unless its parameters are invalid."""
+        if (key := digest(law)) not in self._valid:
+            results = (evaluate(sp.sympify(each.condition)) for each in law.requirements())
+            self._valid[key] = not any(result is False or result is UNDEFINED for result in results)
+        return (law, key) if self._valid[key] else None
+
+    def listed(self, law: JointLaw, key: str, components: Key) -> Any:
         """The distinct outcomes of a law without parents, each with its weight."""
         if (key, components) not in self._listings:
+            if law.outcome_count(components) > MAX_ROWS:
+                raise too_many_rows(f"a {law.notation()[0]} law")
             table: dict[Key, Any] = {}
-            # Laws have been validated, so parameters that fail here never occur together.
-            conditions = (r.condition for r in law.requirements()) if may_be_invalid else ()
-            if not any(evaluate(sp.sympify(c)) in (False, UNDEFINED) for c in conditions):
-                if law.outcome_count(components) > MAX_ROWS:
-                    raise too_many_rows(f"a {law.notation()[0]} law")
-                for values, mass in law.outcomes(components):
-                    weight = self.ring.weight(mass)
-                    table[values] = table[values] + weight if values in table else weight
+            for values, mass in law.outcomes(components):
+                weight = self.ring.weight(mass)
+                table[values] = table[values] + weight if values in table else weight
             self._listings[key, components] = [row for row in table.items() if row[1]]
         return self._listings[key, components]
+
+    def draw(self, source: Source) -> Draw | None:
+        """The draw of a source whose parents can be listed; None for a definition."""
+        for each in ancestors([source], self._draws) if source not in self._draws else ():
+            named = getattr(each.law, "expression", None)
+            if named is not None:
+                self.node(named)
+            self._draws[each] = Draw(self, each) if named is None else None
+        return self._draws[source]
 
     def node(self, expr: sp.Basic) -> Node:
         """The node of an expression or an event."""
@@ -132,21 +161,18 @@ class Network:
         return self._nodes[expr]
 
     def _variable(self, variable: RandomVariable) -> Node:
-        for source in ancestors([variable.source], self._draws):
-            named = getattr(source.law, "expression", None)
-            if named is not None:
-                self.node(named)
-            self._draws[source] = Draw(self, source) if named is None else None
-        draw = self._draws[variable.source]
+        draw = self.draw(variable.source)
         if draw is None:
             return self.node(definition(variable))
         return Drawn(variable, draw, variable.component)
 
     def _compound(self, expr: sp.Basic) -> Node:
-        if expr.is_Relational and (expr.lhs.is_Add or expr.rhs.is_Add) and is_random(expr.rhs):
+        has_sums = (
+            expr.is_Relational and (expr.lhs.is_Add or expr.rhs.is_Add) and is_random(expr.rhs)
+        )
+        if has_sums and not self._is_small([expr]) and self._total(expr.lhs - expr.rhs):
             # One sum can be carried where two cannot.
-            if not self._is_small([expr]) and self._total(expr.lhs - expr.rhs):
-                expr = expr.func(expr.lhs - expr.rhs, 0, evaluate=False)
+            expr = expr.func(expr.lhs - expr.rhs, 0, evaluate=False)
         if isinstance(expr, _FOLDABLE) and not self._is_small([expr]):
             if (total := self._total(expr) if expr.is_Add else None) is not None:
                 return total
@@ -174,6 +200,8 @@ class Network:
 
     def _total(self, expr: sp.Expr) -> Total | None:
         terms = [self.node(term) for term in sp.Add.make_args(expr)]
+        if len(terms) < 2 or input_count(terms) <= (CHEAP if len(terms) == 2 else 0):
+            return None
         if any(term.known is None and input_count(term.inputs) > 100 * CHEAP for term in terms):
             return None
         lattice = Lattice.of(term.domain() for term in terms)
@@ -223,4 +251,4 @@ def _check_distinct_sums(expr: sp.Expr, terms: Sequence[Node]) -> None:
     if len(draws) >= len(roots) - 1 and _distinct_sums(terms) > 100 * MAX_ROWS:
         lattice = Lattice.of(term.domain() for term in terms)
         if lattice is None or lattice.count > 100 * MAX_ROWS:
-            raise too_many_rows(Node(expr, ()).label)
+            raise too_many_rows(brief(expr))

@@ -25,7 +25,7 @@ _NUMBERS = count()
 class Factor:
     """For each value of its inputs, some values of its outputs, each with a weight."""
 
-    __slots__ = ("inputs", "outputs", "rows", "scope", "order", "fan_out")
+    __slots__ = ("inputs", "outputs", "rows", "scope", "order", "fan_out", "function")
 
     def __init__(
         self,
@@ -34,6 +34,8 @@ class Factor:
         rows: Callable[[Key], Any],
         fan_out: int = 1,
     ) -> None:
+        self.function: Callable[[Key], Any] | None = None
+        """The value of the one output, if it is certain."""
         self.fan_out = fan_out
         """The most rows that one value of the inputs has."""
         self.inputs, self.outputs, self.rows = tuple(inputs), tuple(outputs), rows
@@ -61,9 +63,7 @@ class Node:
         self.size = 1
         """The number of values, or a guess at it until they are listed."""
 
-    @property
-    def label(self) -> str:
-        """A name for messages."""
+    def __str__(self) -> str:
         return brief(self.expr)
 
     def domain(self) -> Sequence[Any]:
@@ -109,13 +109,17 @@ class Computed(Node):
         self, expr: sp.Basic, inputs: Sequence[Node], function: Callable[[Key], Any]
     ) -> None:
         super().__init__(expr, inputs)
-        self.function = _remembered(function) if input_count(inputs) <= CHEAP else function
+        self.function = (
+            _Remembered(function).__getitem__ if input_count(inputs) <= CHEAP else function
+        )
         self._list_if_cheap()
 
     def factor(self) -> Factor:
         """The factor that ties it to its inputs."""
         function = self.function
-        return Factor(self.inputs, [self], lambda key: (((function(key),), 1),))
+        factor = Factor(self.inputs, [self], lambda key: (((function(key),), 1),))
+        factor.function = function
+        return factor
 
     def _values(self) -> Iterable[Any]:
         return map(self.function, input_keys(self.inputs))
@@ -134,15 +138,13 @@ class Total(Node):
         return self.lattice.values(range(self.lattice.count))
 
 
-def _remembered(function: Callable[[Key], Any]) -> Callable[[Key], Any]:
-    known: dict[Key, Any] = {}
+class _Remembered(dict[Key, Any]):
+    def __init__(self, function: Callable[[Key], Any]) -> None:
+        self._function = function
 
-    def remembering(key: Key) -> Any:
-        if key not in known:
-            known[key] = function(key)
-        return known[key]
-
-    return remembering
+    def __missing__(self, key: Key) -> Any:
+        value = self[key] = self._function(key)
+        return value
 
 
 def shared_root(nodes: Sequence[Node]) -> Any:
@@ -167,5 +169,5 @@ def input_keys(nodes: Sequence[Node]) -> Iterable[Key]:
         return (key for key, _ in draw.factor(nodes).rows(()))
     domains = [node.domain() for node in nodes]
     if prod(map(len, domains)) > MAX_ROWS:
-        raise too_many_rows(", ".join(node.label for node in nodes[:4]))
+        raise too_many_rows(", ".join(map(str, nodes[:4])))
     return product(*domains)

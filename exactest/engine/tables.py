@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from math import prod
+from operator import add
 
 import sympy as sp
 
@@ -14,8 +15,8 @@ from exactest.engine.nodes import Computed, Drawn, Factor, Key, Node, Table, Tot
 from exactest.exact.convolution import check_digits, denominator_bits
 from exactest.exact.evaluation import UNDEFINED
 from exactest.exact.functions import Indicator, Largest, Smallest
-from exactest.exact.ring import Weight, packed, unpacked
-from exactest.exact.values import to_expr
+from exactest.exact.ring import Weight, in_halves, packed, unpacked
+from exactest.exact.values import is_rational, to_expr
 from exactest.model.variable import RandomVariable, variables_in
 
 Powers = Sequence[tuple[sp.Expr, int]]
@@ -76,13 +77,21 @@ def means_by_value(network: Network, outputs: Sequence[sp.Basic], factors: Power
     joint = table(network, [*outputs, *(expr for expr, _ in apart)], rest)
     if not apart:
         return joint
-    terms: dict[Key, list[sp.Expr]] = defaultdict(list)
+    ring = network.ring
+    rational: dict[Key, list[Weight]] = defaultdict(list)
+    others: dict[Key, list[sp.Expr]] = defaultdict(list)
     for key, weight in joint.items():
-        values = key[len(outputs) :]
-        if not any(value is UNDEFINED for value in values):
-            powers = (to_expr(v) ** power for v, (_, power) in zip(values, apart, strict=True))
-            terms[key[: len(outputs)]].append(sp.Mul(network.ring.expr(weight), *powers))
-    return {key: network.ring.weight(sp.Add(*listed)) for key, listed in terms.items()}
+        row, powers = key[: len(outputs)], zip(key[len(outputs) :], apart, strict=True)
+        if all(map(is_rational, key[len(outputs) :])):
+            rational[row].append(prod((ring.weight(v) ** k for v, (_, k) in powers), start=weight))
+        elif not any(value is UNDEFINED for value in key[len(outputs) :]):
+            others[row].append(
+                sp.Mul(ring.expr(weight), *(to_expr(v) ** k for v, (_, k) in powers))
+            )
+    return {
+        row: in_halves(add, rational[row], 0) + ring.weight(sp.Add(*others[row]))
+        for row in {**rational, **others}
+    }
 
 
 def _keeps_rational(expr: sp.Basic) -> bool:
@@ -143,7 +152,7 @@ def _with_total(
         weights = dict(unpacked(function))
         for value, weight in zip(total.lattice.values(weights), weights.values(), strict=True):
             rows[(*key, value)] = weight
-        check_digits(len(rows), 0, total.label)
+        check_digits(len(rows), 0, total)
     return [*others, Factor.of_table([*boundary, total], rows)]
 
 
@@ -185,7 +194,7 @@ def _marked(total: Total, factors: list[Factor], boundary: list[Node]) -> list[F
     for factor in factors:
         if not factor.inputs:
             bits += denominator_bits(weight for _, weight in factor.rows(()))
-    check_digits(lattice.count, bits, total.label)
+    check_digits(lattice.count, bits, total)
     for term, rows, count in copies.values():
         function = packed({lattice.place(term, value): weight for (value,), weight in rows})
         marks.append(Factor.of_table((), {(): function**count}))

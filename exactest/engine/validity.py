@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
@@ -11,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from exactest.engine import densities, tables
 from exactest.engine.expectation import Expectations
 from exactest.engine.ranges import is_integer_valued, is_sure
-from exactest.errors import ExactestError, ModelError, UndefinedError
+from exactest.errors import ExactestError, LimitError, ModelError, UndefinedError
 from exactest.exact.calculus.pieces import where_zero
 from exactest.exact.evaluation import UNDEFINED, evaluate
 from exactest.exact.functions import (
@@ -76,6 +77,11 @@ class Validity:
                 self._refuse_undefined(parameter, True, ())
             except UndefinedError as error:
                 raise ModelError(f"The law of {source.name} is invalid. {error}") from None
+        network = self._engine.network
+        if source.open_requirements and network.is_listable(*source.inputs):
+            with suppress(LimitError):
+                if (draw := network.draw(source)) and draw.is_valid_throughout():
+                    return
         for requirement in source.open_requirements:
             if self._where_sure(requirement.condition, ()) is sp.false:
                 raise invalid(source, requirement, self._witness(requirement.condition, ()))

@@ -18,7 +18,7 @@ MAX_ROWS = 2_000_000
 _MAX_TABLE_BITS = 2_000_000_000
 
 
-def too_many_rows(what: str) -> LimitError:
+def too_many_rows(what: object) -> LimitError:
     """The error for a table past the limit."""
     return LimitError(
         f"The table of {what} would pass the limit of {MAX_ROWS:,} rows, or of 250 MB of digits. "
@@ -58,7 +58,7 @@ class Lattice(NamedTuple):
         return [to_value(low + place * self.step) for place in places]
 
 
-def check_digits(rows: int, bits_each: float, what: str) -> None:
+def check_digits(rows: int, bits_each: float, what: object) -> None:
     """Refuse a table of long weights before it is made."""
     if rows > MAX_ROWS or rows * bits_each > _MAX_TABLE_BITS:
         raise too_many_rows(what)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import isqrt
 
 import sympy as sp
+from flint import fmpq, fmpq_mat
 
 from exactest.exact.field import MAX_TERMS, Field, Polynomial, TooManyTerms, multiply
 from exactest.exact.zero import is_zero, sign
@@ -19,6 +21,8 @@ def vanishes(field: Field, polynomial: Polynomial) -> bool:
     """The zero test, on a polynomial."""
     if polynomial.is_constant() or field.is_free:
         return bool(polynomial.is_zero())
+    if field.has_only_roots_of_primes:
+        return bool(field.reduced(polynomial, field.one)[0].is_zero())
     return is_zero(field.lower(polynomial))
 
 
@@ -54,10 +58,13 @@ def back_substitute(rows: Rows, kept: Sequence[int], column: int) -> list[Polyno
     return [solved[index] for index in kept]
 
 
-def first_indefinite(matrix: Sequence[Sequence[sp.Expr]]) -> int | None:
-    """The size of a leading block that no covariance matrix could be, or None."""
-    size = len(matrix)
-    entries = [entry for row in matrix for entry in row]
+def is_indefinite(entries: Sequence[sp.Expr]) -> bool:
+    """Whether a symmetric matrix, listed row by row, is proved not positive semidefinite."""
+    size = isqrt(len(entries))
+    if all(entry.is_Rational for entry in entries):
+        # No eigenvalue is negative exactly when none of these coefficients is.
+        negated = fmpq_mat(size, size, [fmpq(-entry.p, entry.q) for entry in entries])
+        return any(coefficient < 0 for coefficient in negated.charpoly().coeffs())
     try:
         field = Field(entries)
         tops, bottom = field.over_common_denominator([field.lift(entry) for entry in entries])
@@ -66,14 +73,14 @@ def first_indefinite(matrix: Sequence[Sequence[sp.Expr]]) -> int | None:
         for index, usable in eliminate(field, rows, _MAX_VALIDITY_TERMS):
             row = rows[index]
             if usable and _sign(field, row[index]) == -1:
-                return index + 1
+                return True
             for column in range(index + 1, 0 if usable else size):
                 # A pivot of zero forces its whole row to be zero.
                 if _sign(field, row[column]):
-                    return column + 1
+                    return True
     except TooManyTerms:
         pass
-    return None
+    return False
 
 
 def _sign(field: Field, polynomial: Polynomial) -> int | None:

@@ -16,6 +16,7 @@ from typing import Any
 import sympy as sp
 
 from exactest.errors import LimitError, UndefinedError
+from exactest.exact.elimination import is_indefinite
 from exactest.exact.functions import (
     Indicator,
     IsCovariance,
@@ -279,7 +280,7 @@ _OPERATIONS: dict[Any, Callable[..., Any]] = {
     Indicator: _indicator,
     Lookup: _look_up,
     IsWhole: _exact(lambda value: type(value) is int, _is_whole),
-    IsCovariance: lambda *entries: not IsCovariance.is_refuted([*map(to_expr, entries)]),
+    IsCovariance: lambda *entries: not is_indefinite([*map(to_expr, entries)]),
     IsDefined: lambda value: value is not UNDEFINED,
     IsReal: lambda value: value is UNDEFINED or is_real(to_expr(value)),
 }

@@ -110,6 +110,12 @@ class Field:
         return all(generator.is_Symbol for generator in self.generators)
 
     @property
+    def has_only_roots_of_primes(self) -> bool:
+        """Whether every generator is a symbol or such a root: then a reduced zero is plainly 0."""
+        small = {i for i, n in self._squares.items() if 0 < n < 2**32}
+        return all(g.is_Symbol or i in small for i, g in enumerate(self.generators))
+
+    @property
     def constant_count(self) -> int:
         """How many generators are numbers."""
         return sum(generator.is_number for generator in self.generators)
@@ -227,6 +233,15 @@ class Field:
                 break
             top, bottom = self.reduced(top * conjugate, bottom * conjugate)
         return top, bottom
+
+    def hides_a_power(self, polynomial: Polynomial) -> bool:
+        """Whether sqrt(a) is squared in it: the two are unrelated here, but not once lowered."""
+        first = len(self.generators) - len(self._roots)
+        roots = zip(self._roots.items(), polynomial.degrees()[first:], strict=False)
+        return not self._whole and any(
+            unit == 1 and base is not sp.E and not base.is_Rational and degree >= order
+            for ((base, unit), order), degree in roots
+        )
 
     def grouped(
         self, top: Polynomial, bottom: Polynomial, chosen: Callable[[sp.Expr], bool]

@@ -29,10 +29,8 @@ def tidy(expr: sp.Expr) -> sp.Expr:
     if expr.is_Atom:
         return expr
     try:
-        result = _cancelled(expr)
-        if _has_root(result):
-            # The root of an expression is a free generator, so its square has surfaced only now.
-            result = _cancelled(result)
+        field = Field([expr], max_terms=_MAX_TIDY_TERMS)
+        result = written(field, *field.lift(expr))
     except TooManyTerms:
         return expr
     if result.is_Rational:
@@ -48,11 +46,6 @@ def _has_root(expr: sp.Expr) -> bool:
     return any(p.exp.is_Rational and p.exp.q > 1 and not p.base.is_Rational for p in powers)
 
 
-def _cancelled(expr: sp.Expr) -> sp.Expr:
-    field = Field([expr], max_terms=_MAX_TIDY_TERMS)
-    return written(field, *field.lift(expr))
-
-
 def length(expr: sp.Basic, known: dict[int, int] | None = None) -> int:
     """How many leaves an expression has when it is written out."""
     known = {} if known is None else known
@@ -66,10 +59,13 @@ def written(field: Field, top: Polynomial, bottom: Polynomial) -> sp.Expr:
     top, bottom = field.rationalised(top, bottom)
     if top.is_zero():
         return sp.S.Zero
+    if field.hides_a_power(top) or field.hides_a_power(bottom):
+        return tidy(field.lower(top) / field.lower(bottom))
     if bottom.is_constant() and (len(top) == 1 or field.constant_count == len(field.generators)):
         return _merge_powers(field.lower(top, bottom.leading_coefficient()))
     whole = _factored(field, top, bottom)
-    groups = field.grouped(top, bottom, _is_transcendental)
+    is_number = field.constant_count == len(field.generators)
+    groups = field.grouped(top, bottom, lambda each: is_number or _is_transcendental(each))
     if not 1 < len(groups) <= _MAX_GROUPS:
         return whole
     # 1 - exp(-a) is shorter than (exp(a) - 1)*exp(-a).

@@ -8,7 +8,6 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from exactest.errors import DivergenceError
-from exactest.exact.elimination import first_indefinite
 
 
 class Indicator(sp.Function):
@@ -106,13 +105,6 @@ class IsCovariance(BooleanFunction):
 
     def __new__(cls, *entries: sp.Expr) -> Boolean:
         return sp.Basic.__new__(cls, *entries)
-
-    @staticmethod
-    def is_refuted(entries: list[sp.Expr]) -> bool:
-        """Whether these entries are proved not to be a covariance matrix."""
-        size = int(sp.sqrt(len(entries)))
-        rows = [entries[start : start + size] for start in range(0, len(entries), size)]
-        return first_indefinite(rows) is not None
 
 
 class IsDefined(BooleanFunction):

@@ -26,7 +26,7 @@ class Rows(sp.AtomicExpr):
         self = super().__new__(cls)
         self.name, self.entries = name, dict(entries)
         self._has_rational_keys = all(is_rational(value) for key in entries for value in key)
-        listing = text([(*map(to_expr, key), value) for key, value in entries.items()])
+        listing = ";".join(",".join(map(_spelt, (*key, value))) for key, value in entries.items())
         self.digest = hashlib.blake2b(listing.encode(), digest_size=16).hexdigest()
         return self
 
@@ -65,6 +65,12 @@ class Rows(sp.AtomicExpr):
             if all(_same(mine, theirs) for mine, theirs in zip(key, other, strict=True)):
                 return entry
         return None
+
+
+def _spelt(value: Value) -> str:
+    if is_rational(value) or value.is_Rational:
+        return f"{value.numerator:x}/{value.denominator:x}"
+    return text(value) + str(sorted(sp.srepr(symbol) for symbol in value.free_symbols))
 
 
 def _same(left: Value, right: Value) -> bool:

@@ -7,8 +7,9 @@ generator, the marker, lets a weight be a generating function, so that convoluti
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from operator import mul
 from typing import Any
 
 import sympy as sp
@@ -113,12 +114,17 @@ class Ring:
         return sp.Add(*terms)
 
 
+def in_halves(combine: Callable[[Any, Any], Any], weights: Sequence[Weight], empty: int) -> Weight:
+    """A sum or a product taken in halves, so that long numbers meet only near the end."""
+    if len(weights) < 2:
+        return weights[0] if weights else empty
+    halves = weights[: len(weights) // 2], weights[len(weights) // 2 :]
+    return combine(*(in_halves(combine, half, empty) for half in halves))
+
+
 def product(weights: Sequence[Weight]) -> Weight:
-    """A product taken in halves, which keeps the factors of long ones balanced."""
-    if len(weights) <= 2:
-        return 1 if not weights else weights[0] if len(weights) == 1 else weights[0] * weights[1]
-    middle = len(weights) // 2
-    return product(weights[:middle]) * product(weights[middle:])
+    """The product of some weights."""
+    return in_halves(mul, weights, 1)
 
 
 def packed(weights: Mapping[int, Weight]) -> Weight:

@@ -43,6 +43,7 @@ class Estimate(ABC):
     context: Context
     target: Operand
     observations: tuple[sp.Expr, ...]
+    """What was given, in the order in which the estimate takes their values."""
 
     symbol: ClassVar[str]
 
@@ -92,8 +93,17 @@ class Estimate(ABC):
         return sp.ImmutableMatrix(self._error_rows)
 
     @cached_property
+    def _errors_or_refusal(self) -> Matrix | ExactestError:
+        try:
+            return self._errors()
+        except ExactestError as refusal:  # It may have taken a search, which is not repeated.
+            return refusal
+
+    @property
     def _error_rows(self) -> Matrix:
-        return self._errors()
+        if isinstance(found := self._errors_or_refusal, ExactestError):
+            raise found
+        return found
 
     @cached_property
     def mse(self) -> sp.Expr:

@@ -32,11 +32,16 @@ class Innovation(NamedTuple):
     """What one observation adds. The estimate is its mean plus the sum of gain * innovation."""
 
     observation: sp.Expr
+    """The term that was observed."""
     innovation: sp.Expr
     """The observation minus its estimate from the earlier ones."""
     variance: sp.Expr
+    """The variance of the innovation."""
     gain: Any
-    """A column `Matrix` for a vector target."""
+    """Its weight in the estimate of the present target; a column `Matrix` for a vector target.
+
+    Straight after `update`, the last one is the Kalman gain.
+    """
 
 
 class Innovations(Sequence[Innovation]):

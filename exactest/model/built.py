@@ -17,7 +17,7 @@ from exactest.exact.values import to_value
 from exactest.model import law
 from exactest.model.finite import TableLaw
 from exactest.model.law import Component, JointLaw, Law, Outcome, Requirement
-from exactest.model.variable import RandomVariable, declare, read_name
+from exactest.model.variable import RandomVariable, declare, read_name, source_of
 
 MAX_COPIES = 100_000
 
@@ -155,7 +155,8 @@ def iid(name: str, variable: Any, n: Any) -> tuple[sp.Symbol, ...]:
     if count > MAX_COPIES:
         raise LimitError(f"iid makes at most {MAX_COPIES:,} copies. For their sum use iid_sum.")
     copied = _law_to_copy(variable)
-    return tuple(declare(each, copied) for each in _numbered(name, int(count)))
+    names = _numbered(name, int(count))
+    return tuple(RandomVariable(n, source_of([n], copied, variable.source)) for n in names)
 
 
 def iid_sum(name: str, variable: Any, count: Any) -> sp.Symbol:

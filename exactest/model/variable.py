@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -129,6 +130,11 @@ def _refuse_foreign(node: sp.Basic) -> None:
 
 def variables_in(*exprs: sp.Basic) -> tuple[RandomVariable, ...]:
     """The random variables that are written in some expressions."""
+    return _variables_in(exprs) if len(exprs) == 1 else _variables_in.__wrapped__(exprs)
+
+
+@lru_cache(maxsize=2048)
+def _variables_in(exprs: tuple[sp.Basic]) -> tuple[RandomVariable, ...]:
     return tuple(s for s in symbols_in(exprs) if isinstance(s, RandomVariable))
 
 
@@ -155,13 +161,19 @@ def ancestors(sources: Iterable[Source], known: Any = ()) -> list[Source]:
     return list(done)
 
 
-def source_of(names: Sequence[str], law: JointLaw) -> Source:
-    """The draw from a law under some names, checked as far as its constants allow."""
-    law_digest = digest(law)
+def source_of(names: Sequence[str], law: JointLaw, twin: Source | None = None) -> Source:
+    """The draw from a law under some names, checked as far as its constants allow.
+
+    `twin` is another draw from the same law, which has been checked.
+    """
+    law_digest = twin.law_digest if twin else digest(law)
     key = digest(*names, law_digest)
     if (source := _LIVE.get(key)) is None:
         source = Source(tuple(names), law, law_digest, key)
-        _check(source)
+        if twin:
+            source.open_requirements = twin.open_requirements
+        else:
+            _check(source)
         with _LIVE_LOCK:
             source = _LIVE.setdefault(key, source)
     return source

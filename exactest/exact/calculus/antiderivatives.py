@@ -172,3 +172,8 @@ def of_beta_prime(first: sp.Expr, second: sp.Expr, gap: sp.Expr) -> Part:
     return Part(
         gap**-decay * sp.gamma(first + 1) * sp.gamma(decay) / sp.gamma(-second), (first + 1, decay)
     )
+
+
+def of_frullani(polynomial: Polynomial, high: sp.Expr) -> Part:
+    """polynomial/log(x/high) from 0 to high, for a polynomial that is zero at high."""
+    return Part(sp.Add(*(c * high ** (k + 1) * sp.log(k + 1) for k, c in polynomial.items())))

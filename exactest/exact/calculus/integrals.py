@@ -272,6 +272,8 @@ class _Integral:
         exponent = {k: c for k, c in of_kind(shape, "exp").items() if not is_zero(c)}
         powers, logs, erfs = (of_kind(shape, kind) for kind in ("power", "log", "erf"))
         roots = list({**powers, **logs})
+        if len(shape) == 1 and (others := of_kind(shape, "other")):
+            return self._over_logarithm(polynomial, sp.Mul(*(f**k for f, k in others.items())))
         if of_kind(shape, "other") or (erfs and (roots or sum(erfs.values()) > 1)):
             return None
         if not roots and set(exponent) <= {1, 2}:
@@ -335,6 +337,17 @@ class _Integral:
         inner = self._entire(primitive, bell_too)
         parts.append(inner and forms.scaled(-2 * slope / sp.sqrt(sp.pi), Part(inner.value)))
         return None if None in parts else forms.total(list(filter(None, parts)))
+
+    def _over_logarithm(self, polynomial: Polynomial, factor: sp.Expr) -> Part | None:
+        """A polynomial over a multiple of log(x/high), both being zero at the upper end."""
+        if self.low != 0 or self.high.is_infinite or not self.x.is_positive:
+            return None
+        log = sp.Dummy(real=True)
+        below = sp.expand_log(1 / factor).xreplace({sp.log(self.x): log + sp.log(self.high)})
+        line = None if below.has(self.x) else slope_and_rest(below, log)
+        if line and is_zero(line[1]) and is_zero(shapes.value_at(polynomial, self.high)):
+            return forms.scaled(1 / line[0], forms.of_frullani(polynomial, self.high))
+        return None
 
     def _is_doubtful(self, need: sp.Expr) -> bool:
         return self.span.region.sign(need) != 1
