@@ -40,6 +40,10 @@ class TextPrinter(StrPrinter):
 
     _print_Integer = _print_Rational
 
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
+        # On one line, so that it can stand in a table or after an equals sign.
+        return f"Matrix({self._print(matrix.tolist())})"
+
 
 class MathPrinter(LatexPrinter):
     """SymPy's `latex`, for numbers of any length and names of any kind."""

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|.", re.DOTALL)
+_TOKEN = re.compile(
+    r"\\(?:begin|end)\{\w+\}|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|[0-9][0-9.]{0,35}|.", re.DOTALL
+)
 RELATIONS = {"=", "<", ">", r"\leq", r"\geq", r"\neq", r"\sim", r"\mid", r"\approx"}
 _WRAPPERS = {r"\text", r"\operatorname", r"\mathrm", r"\mathbb", r"\mathbf", r"\mathsf", r"\sqrt"}
 _WRAPPERS |= {r"\hat", r"\tilde", r"\widehat", r"\widetilde", r"\grave"}
@@ -15,7 +17,7 @@ _WRAPPERS |= {r"\hat", r"\tilde", r"\widehat", r"\widetilde", r"\grave"}
 _WIDTHS = (
     dict.fromkeys(RELATIONS, 1.34) | dict.fromkeys("+-", 1.23) | dict.fromkeys("ijlt.()[]", 0.42)
 )
-_WIDTHS |= dict.fromkeys("0123456789/", 0.5) | dict.fromkeys("mMW", 1.09) | {"w": 0.75, " ": 0.0}
+_WIDTHS |= {"/": 0.5} | dict.fromkeys("mMW", 1.09) | {"w": 0.75, " ": 0.0}
 _WIDTHS |= {r"\cdot": 0.73, r"\mid": 0.84, r"\,": 0.17, r"\!": -0.16, ",": 0.45, r"\quad": 1.0}
 _WIDTHS |= dict.fromkeys([r"\cdots", r"\dots", r"\ldots", r"\sum", r"\int", r"\bmod"], 1.7)
 _WIDTHS |= dict.fromkeys([r"\max", r"\min", r"\log", r"\sin", r"\cos", r"\tan", r"\exp"], 2.0)
@@ -80,6 +82,8 @@ def _box(token: str, tokens: Iterator[str], is_text: bool = False) -> Box:
         return _wrapped(token, tokens)
     if token.startswith(r"\begin{"):
         return _array(token, tokens)
+    if token[0].isdigit():
+        return Box(token, 0.5 * len(token))
     return Box(token, _text_width(token) if is_text else _math_width(token))
 
 

@@ -10,7 +10,7 @@ from exactest.explain.boxes import RELATIONS, Box, parsed, source_of, width, wid
 PAGE = 32.0
 _MOST_LINES = 12
 _LONGEST_LEFT_SIDE = 11.0
-_INDENT = 2.4
+_INDENT = 3.0
 _EQUALS = 1.4
 _SHORT = 12.0
 
@@ -54,7 +54,7 @@ def broken(source: str, room: float) -> list[str]:
     lines: list[list[Box]] = [[]]
     for piece in _pieces(boxes, room):
         if lines[-1] and width_of(lines[-1]) + width_of(piece) > room:
-            lines.append([])
+            lines.append(_opening(lines[-1], piece))
         lines[-1] += piece
     written = [source_of(line).strip() for line in lines]
     if len(written) > _MOST_LINES:
@@ -81,10 +81,29 @@ def _pieces(boxes: Sequence[Box], room: float) -> Iterator[list[Box]]:
 def _split(boxes: Sequence[Box], is_start: Callable[[Box], bool]) -> list[list[Box]]:
     runs: list[list[Box]] = [[]]
     for box in boxes:
-        if runs[-1] and is_start(box):
+        if is_start(box) and not all(map(_awaits_more, runs[-1])):
             runs.append([])
         runs[-1].append(box)
     return runs
+
+
+def _awaits_more(box: Box) -> bool:
+    """Whether a box is a sign or an opening bracket, which must not end a line."""
+    return box.source.strip() in ("", "+", "-", r"\cdot") or box.source.startswith(r"\Bigl")
+
+
+def _is_bracketed(box: Box, side: str) -> bool:
+    return box.head.startswith((r"\left", r"\begin", r"\frac")) or box.source.startswith(side)
+
+
+def _opening(line: Sequence[Box], piece: Sequence[Box]) -> list[Box]:
+    """A times sign for a line that goes on with a product, since it would read as a new term."""
+    last, first = (
+        next((b for b in boxes if b.source != " "), None) for boxes in (line[::-1], piece)
+    )
+    if last and first and (last.head == "{" or _is_bracketed(last, r"\Bigr")):
+        return [_sign(r"\times ")] * _is_bracketed(first, r"\Bigl")
+    return []
 
 
 def _opened(box: Box) -> list[Box]:

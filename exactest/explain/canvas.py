@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import sympy as sp
@@ -44,13 +44,17 @@ def floats(values: Iterable[Any]) -> list[float]:
     return [_float(value) for value in values]
 
 
-def _float(value: Any) -> float:
-    if isinstance(value, sp.Basic) and value.free_symbols:
-        names = ", ".join(sorted(map(str, value.free_symbols)))
+def refuse_symbols(symbols: Collection[sp.Symbol]) -> None:
+    """Raise if there are symbols where a plot needs numbers."""
+    if symbols:
         raise QueryError(
-            f"A plot needs numbers, but this depends on {names}. Give values first, with the "
-            "estimate's subs or in the model."
+            f"A plot needs numbers, but this depends on {', '.join(sorted(map(str, symbols)))}. "
+            "Give values first, with the estimate's subs or in the model."
         )
+
+
+def _float(value: Any) -> float:
+    refuse_symbols(getattr(value, "free_symbols", ()))
     try:
         found = value.p / value.q if isinstance(value, sp.Rational) else float(value)
     except (OverflowError, TypeError):

@@ -17,6 +17,7 @@ import sympy as sp
 
 from exactest.exact.radicals import root
 from exactest.exact.values import to_expr
+from exactest.explain.decimals import with_short_constants
 from exactest.explain.judge import Judge, plain
 from exactest.explain.styles import Style, ends, joined
 
@@ -88,6 +89,7 @@ class Exact(Formula):
 
     def _shown(self, style: Style) -> Any:
         shown = self.expr if self.is_spelt_out else style.abbreviated(self.expr)
+        shown = with_short_constants(shown) if isinstance(shown, sp.Basic) else shown
         return shown.xreplace({slot: style.abbreviated(each) for slot, each in self.observed})
 
     def rank_in(self, style: Style) -> Rank:
@@ -183,8 +185,9 @@ class Product(Formula):
         parts = [
             style.dots if p is None else self.factors[p].within(style, Rank.PRODUCT) for p in places
         ]
-        first = self.factors[0]
-        if isinstance(first, Exact) and first.expr.is_Rational and first.expr.is_negative:
+        first: Any = self.factors[0]
+        is_number = isinstance(first, Exact) and first.expr.is_number
+        if is_number and first.rank_in(style) > Rank.SUM and first.written(style).startswith("-"):
             parts[0] = "-" + Exact(-first.expr).within(style, Rank.PRODUCT)
         return reduce(style.times, parts)
 

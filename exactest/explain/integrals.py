@@ -108,15 +108,18 @@ def density_of(variables: Sequence[RandomVariable]) -> tuple[sp.Expr, Boolean]:
     return variables[0].source.law.joint_density(point)  # type: ignore[return-value]
 
 
-def against_law(expr: sp.Expr, observed: Sequence[sp.Expr]) -> Integral | None:
+def against_law(
+    expr: sp.Expr, observed: Sequence[sp.Expr], target: sp.Expr = sp.S.One
+) -> Integral | None:
     """An expression times the joint law, over every variable that the observations do not fix.
 
+    The variables of `target` stay unknowns if they can.
     None if some law has no density, or there are too many variables to write down.
     """
     model = (expr, *observed)
     everyone, laws = _joint_law([inlined(each) for each in model])
     held = [each for each in observed if each in everyone]
-    change = _solved([each for each in observed if each not in held], held)
+    change = _solved([each for each in observed if each not in held], held, inlined(target))
     if change is None or None in laws:
         return None
     hidden = [each for each in everyone if each not in held and each not in change.rule]
@@ -165,7 +168,7 @@ class _Change(NamedTuple):
     scale: sp.Expr
 
 
-def _solved(sums: Sequence[sp.Expr], held: Sequence[sp.Expr]) -> _Change | None:
+def _solved(sums: Sequence[sp.Expr], held: Sequence[sp.Expr], target: sp.Expr) -> _Change | None:
     rule: dict[sp.Expr, sp.Expr] = {}
     symbols, scale = {}, sp.S.One
     for observed in sums:
@@ -176,8 +179,10 @@ def _solved(sums: Sequence[sp.Expr], held: Sequence[sp.Expr]) -> _Change | None:
         options = [(v, *line) for v, line in lines if line and _is_invertible(line[0], whole)]
         if not options:
             return None
-        # Noise is the natural term to solve for: nothing else depends on it, and it comes last.
-        variable, slope, rest = max(options, key=lambda o: (o[0].source.depth, o[0].name))
+        # Noise is the natural term to solve for.
+        variable, slope, rest = max(
+            options, key=lambda o: (not target.has(o[0]), o[0].source.depth)
+        )
         found = {variable: (symbol - rest) / slope}
         rule = {old: value.xreplace(found) for old, value in rule.items()} | found
         symbols[symbol], scale = observed, scale / abs(slope)

@@ -140,14 +140,14 @@ def _by_bayes(work: Workings, record: BayesRecord, rule: Rule, value: Formula | 
     bottom = Named(labels[key], Exact(record.density, rule))
     top = Named(work.letter("N", "A", "M"), Exact(record.numerator, rule))
     if is_first:
-        below = _integral(work, sp.S.One, observed)
+        below = _integral(work, sp.S.One, record)
         noun = "probability" if all(map(is_integer_valued, observed)) else "density"
         source = (
             f"{below[0].verb} the joint law over what is not observed" if below else "the joint law"
         )
         lead = Words("{} gives the {} of {}", source, noun, series(observed))
         work.write(lead.as_sentence(), equal(bottom, *below, bottom.meaning))
-    above = _integral(work, hidden, observed)
+    above = _integral(work, hidden, record)
     work.write(
         Words("Weighted by {}, the joint law gives:", hidden), equal(top, *above, top.meaning)
     )
@@ -155,11 +155,13 @@ def _by_bayes(work: Workings, record: BayesRecord, rule: Rule, value: Formula | 
     return work.write("By Bayes' rule, the conditional mean is the ratio:", line)
 
 
-def _integral(
-    work: Workings, expr: sp.Expr, observed: Sequence[sp.Expr]
-) -> list[integrals.Integral]:
+def _integral(work: Workings, expr: sp.Expr, record: BayesRecord) -> list[integrals.Integral]:
     """The integral, if there is one that can be taken in the form in which it would be shown."""
-    found = integrals.against_law(expr, observed) if work.event is sp.true else None
+    found = (
+        integrals.against_law(expr, record.observed, record.hidden)
+        if work.event is sp.true
+        else None
+    )
     try:
         return [found] if found is not None and found.value(Judge()) is not sp.nan else []
     except ExactestError:

@@ -16,7 +16,7 @@ from exactest.exact.printing import MathPrinter, TextPrinter, positive_first
 
 NOTATIONS = ("brackets", "blackboard")
 _BRACKETS = {"()": ("(", ")"), "<>": (r"\langle ", r"\rangle "), "||": (r"\|", r"\|")}
-_LONG_NUMBER = re.compile(r"([0-9]{12})([0-9]{20,})([0-9]{12})")
+_LONG_NUMBER = re.compile(r"([0-9]{12})([0-9]{12,})([0-9]{12})")
 # A longer sum shows its ends: nobody reads it, and SymPy is slow to put it in order.
 _MOST_TERMS = 24
 _MOST_LEAVES = 400

@@ -38,8 +38,7 @@ def check(estimate: Estimate, guess: Any) -> Verdict:
     targets = estimate.target.entries
     if len(entries) != len(targets):
         raise QueryError(
-            f"The target has {len(targets)} components, and the guess {len(entries)}. "
-            "Give one expression for each."
+            f"Give one expression for each component of the target: {len(targets)}, not {len(entries)}."
         )
     with estimate.context.query([*targets, *estimate.observations, *entries]) as measure:
         return _Guess(estimate, entries, measure).verdict()

@@ -59,11 +59,10 @@ def _wrong_constant(estimate: Estimate, offsets: Sequence[sp.Expr], measure: Mea
     count = len(estimate.observations)
     if count > 1 and is_offset([(count - 1) * each for each in means]):
         return Words(
-            "It counts the mean {} {}, as the sum of {} separate estimates does. Centre the "
+            "It counts the mean {} {}, as a sum of separate estimates does. Centre the "
             "target, add the estimates, and restore the mean once.",
             mean,
             "twice" if count == 2 else f"{count} times",
-            str(count),
         )
     if isinstance(estimate, LinearEstimate) and estimate.has_constant:
         centres = [measure.mean(term) for term in estimate.solution.terms]

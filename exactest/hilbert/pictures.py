@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
 import sympy as sp
 
+from exactest.engine.nodes import Key
 from exactest.engine.support import function_of
 from exactest.errors import ExactestError, QueryError
 from exactest.exact.calculus.pieces import finished
 from exactest.exact.functions import Indicator
+from exactest.exact.values import to_expr
 from exactest.explain import plots
-from exactest.explain.canvas import floats, label
+from exactest.explain.canvas import floats, label, refuse_symbols
 from exactest.explain.plots import Cloud, Curve
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.linear import LinearEstimate
@@ -26,6 +29,9 @@ _MOST_POINTS = 20_000
 _DRAWS = 1_500
 _MOST_DRAWS_IN_AN_EVENT = 100_000
 _CURVE_POINTS = 120
+_DIGITS = 60
+
+Columns = Sequence[Sequence[float]]
 
 
 def plot_estimate(estimate: Estimate, ax: Any, kind: str | None) -> Any:
@@ -49,15 +55,15 @@ def plot_estimates(estimates: Mapping[str, Estimate], ax: Any) -> Any:
     (target,), across = first.target.entries, _abscissa(first.observations)
     if across is None:
         return _against_estimate(estimates, target, ax)
-    rows = [each.estimates[0] for each in estimates.values()]
-    (xs, ys, *columns), masses = _points(first, [across, target], rows)
+    (xs, ys, *columns), masses = _points([across, target], list(estimates.values()))
     ax = plots.draw_cloud(ax, Cloud(xs, ys, masses), (label(across), label(target)))
     is_discrete = masses is not None or all(x.is_integer() for x in xs)
     curves = []
     for (name, estimate), values in zip(estimates.items(), columns, strict=True):
         points = _smooth(estimate, xs) or sorted(dict(zip(xs, values, strict=True)).items())
+        along, heights = zip(*points, strict=True)
         is_marked = is_discrete and not _is_polynomial(estimate)
-        curves.append(Curve(_legend(name, estimate), *zip(*points, strict=True), is_marked))  # type: ignore[call-arg, arg-type]
+        curves.append(Curve(_legend(name, estimate), along, heights, is_marked))
     return plots.draw_curves(ax, curves)
 
 
@@ -74,7 +80,7 @@ def _against_estimate(estimates: Mapping[str, Estimate], target: sp.Expr, ax: An
             "Estimates share a plot only as functions of one observation. Plot each by itself."
         )
     ((name, estimate),) = estimates.items()
-    (xs, ys), masses = _points(estimate, [estimate.estimates[0], target], [])
+    (ys, xs), masses = _points([target], [estimate])
     ax = plots.draw_cloud(ax, Cloud(xs, ys, masses), (label(name), label(target)))
     span = [min(*xs, *ys), max(*xs, *ys)]
     return plots.draw_curves(ax, [Curve(_legend("estimate = target", estimate), span, span)])
@@ -97,36 +103,57 @@ def _smooth(estimate: Estimate, xs: Sequence[float]) -> list[tuple[float, float]
         return []
     low, high = sp.Rational(min(xs)), sp.Rational(max(xs))
     grid = [low + (high - low) * step / _CURVE_POINTS for step in range(_CURVE_POINTS + 1)]
-    # Rounded once to many digits, so that irrational coefficients cost nothing at each point.
-    formula = estimate.formulas[0]
-    rounded = formula.evalf(60)
-    rounded = rounded.xreplace({number: sp.Rational(number) for number in rounded.atoms(sp.Float)})
-    function = function_of(rounded, estimate.placeholders)
+    function = _rounded(estimate)
     values = (function([x] * len(estimate.placeholders)) for x in grid)
     return list(zip(floats(grid), floats(values), strict=True))
 
 
 def _points(
-    estimate: Estimate, shown: Sequence[sp.Expr], functions: Sequence[sp.Expr]
-) -> tuple[list[list[float]], list[float] | None]:
-    """A column for each expression, and the probability of each row if the law can be listed."""
-    exprs, context = [*shown, *functions], estimate.context
-    names = Names([*estimate.target.entries, *estimate.observations, context.event])
-    floats(sp.Tuple(s) for s in names.symbols.values() if not is_random(s))
-    with context.query(exprs) as measure:
+    shown: Sequence[sp.Expr], estimates: Sequence[Estimate]
+) -> tuple[Columns, list[float] | None]:
+    """A column for each expression and each estimate, and the rows' probabilities if listed."""
+    context, observations = estimates[0].context, estimates[0].observations
+    outputs = [*shown, *observations]
+    names = Names([*outputs, context.event]).symbols.values()
+    refuse_symbols({symbol for symbol in names if not is_random(symbol)})
+    with context.query(outputs) as measure:
         network = measure.engine.network
-        if (
-            network.is_listable(*shown)
-            and prod(network.node(e).size for e in shown) <= _MOST_POINTS
-        ):
-            masses = measure.distribution(exprs)
-            return [floats(values) for values in zip(*masses, strict=True)], floats(masses.values())
+        is_listable = network.is_listable(*outputs)
+        if is_listable and prod(network.node(each).size for each in set(outputs)) <= _MOST_POINTS:
+            return _listed(measure.distribution(outputs), len(shown), estimates)
         if measure.pins:
             raise QueryError('No draw meets an event of probability 0. Use plot(kind="triangle").')
-        return _drawn(exprs, context.event), None
+        return _drawn([*shown, *(each.estimates[0] for each in estimates)], context.event), None
 
 
-def _drawn(exprs: Sequence[sp.Expr], event: Any) -> list[list[float]]:
+def _listed(
+    masses: Mapping[Key, sp.Expr], count: int, estimates: Sequence[Estimate]
+) -> tuple[Columns, list[float]]:
+    """The rows of a table whose first `count` outputs are shown, and whose others are observed."""
+    functions = list(map(_rounded, estimates))
+    seen = {key[count:] for key in masses}
+    values = {key: floats(function(key) for function in functions) for key in seen}
+    rows: dict[tuple[float, ...], float] = defaultdict(float)
+    for key, mass in zip(masses, floats(masses.values()), strict=True):
+        rows[*floats(key[:count]), *values[key[count:]]] += mass
+    return list(zip(*rows, strict=True)), list(rows.values())
+
+
+def _rounded(estimate: Estimate) -> Callable[[Any], sp.Expr]:
+    """The estimate as a function, with long irrational coefficients rounded once, to many digits."""
+    formula = estimate.formulas[0]
+    if isinstance(estimate, LinearEstimate) and not all(
+        c.is_Rational for c in estimate.coefficients.values()
+    ):
+        formula = formula.evalf(_DIGITS)
+        formula = formula.xreplace(
+            {number: sp.Rational(number) for number in formula.atoms(sp.Float)}
+        )
+    function = function_of(formula, estimate.placeholders)
+    return lambda values: function([to_expr(value) for value in values])
+
+
+def _drawn(exprs: Sequence[sp.Expr], event: Any) -> Columns:
     from exactest.engine.sampling import draws  # NumPy loads on first use.
 
     size = _DRAWS if event is sp.true else _MOST_DRAWS_IN_AN_EVENT

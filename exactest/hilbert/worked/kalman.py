@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from exactest.explain.formula import Applied, Formula, Named, scaled, weighted
+from exactest.explain.laws import is_read_off
 from exactest.explain.linear import linear_form
 from exactest.explain.matrices import Transposed, column, grid, over, picked, trace
 from exactest.explain.moments import Projected
@@ -38,12 +39,15 @@ class State(NamedTuple):
     @property
     def best(self) -> Formula:
         """L[targets | the observations so far]."""
+        if not self.solution.terms:
+            return self.work.E(column(self.targets))
         return Projected((column(self.targets),), self.solution.terms, self.work.event)
 
     @property
     def error(self) -> Formula:
         """The covariance of its residual."""
-        return self.work.var(column(self.targets) - self.best)
+        targets = column(self.targets)
+        return self.work.var(targets - self.best if self.solution.terms else targets)
 
     @property
     def expanded(self) -> Formula:
@@ -70,12 +74,10 @@ def by_steps(work: Workings, estimate: LinearEstimate) -> None:
     """The steps that led to an estimate."""
     steps = _told(estimate)
     start = State(work, steps[0].transition.targets, steps[0].previous)
-    if isinstance(start.solution, NormalEquations):
+    if isinstance(start.solution, NormalEquations) and start.solution.terms:
         _derive_start(work, start.solution)
     else:
-        work.section("Start")
-        lines = equal(start.best, start.expanded), equal(start.error, grid(start.solution.errors))
-        work.write("Earlier steps, like those below, gave this estimate and its error:", *lines)
+        _state_start(start)
     letters = work.letter("I", "U", "nu"), work.letter("K", "G")
     for step in steps:
         if isinstance(step, Update):
@@ -83,6 +85,26 @@ def by_steps(work: Workings, estimate: LinearEstimate) -> None:
         else:
             _predict(work, step)
     _state_result(State(work, estimate.target.entries, estimate.solution), estimate.mse)
+
+
+def _state_start(start: State) -> None:
+    work = start.work
+    work.section("Start")
+    words = "Earlier steps, like those below, gave this estimate and its error:"
+    if not start.solution.terms:
+        words = "Before any observation, the estimate is the mean, and its error is the variance:"
+        _derive_moments(work, start.targets, with_means=True)
+    lines = equal(start.best, start.expanded), equal(start.error, grid(start.solution.errors))
+    work.write(words, *lines)
+
+
+def _derive_moments(work: Workings, exprs: Sequence[sp.Expr], with_means: bool = False) -> None:
+    """Derive the variances and covariances that the model does not state outright."""
+    shown = [exprs[place] for place in shown_places(len(exprs)) if is_random(exprs[place])]
+    for place, left in enumerate(shown):
+        work.mean(left, with_means and not is_read_off(left))
+        for right in shown[: place + 1]:
+            work.covariance(right, left, not (is_read_off(left) and is_read_off(right)))
 
 
 def _derive_start(work: Workings, record: NormalEquations) -> None:
@@ -101,14 +123,9 @@ def _noise(work: Workings, transition: Transition) -> Formula:
     forms = [linear_form(new - combination(row, transition.targets) - b) for new, row, b in rows]
     noises = [combination(list(form.values()), list(form)) for form in forms]
     split = _moved(transition, column(transition.targets)) + column(noises)
-    words = Words(
-        "The noise {} has mean 0, and is uncorrelated with all that came before:", series(noises)
-    )
+    words = "The last term is noise: it has mean 0, and is uncorrelated with all that came before."
     work.write(words, equal(column(transition.new), split))
-    shown = [noises[place] for place in shown_places(len(noises))]
-    for place, left in enumerate(shown):
-        for right in shown[: place + 1]:
-            work.covariance(right, left, is_random(left) and is_random(right))
+    _derive_moments(work, noises)
     return work.var(column(noises))
 
 

@@ -84,7 +84,7 @@ def _state_error(work: Workings, estimate: MmseEstimate, place: int) -> None:
     square, found = work.mean(target**2), estimate.estimates[place]
     explained = work.value(square - error)
     # Off a table or a polynomial, the mean square came from the law of the observations.
-    if found.has(Lookup) or (found.is_polynomial(*variables_in(found)) and not work.sheet.letters):
+    if found.has(Lookup) or found.is_polynomial(*variables_in(found)):
         work.mean(found**2)
     shown = in_terms_of(estimate.formulas[place], estimate.placeholders, given)
     general = work.E(formula(target) ** 2) - work.E(best**2), work.E(target**2) - work.E(shown**2)
