@@ -9,8 +9,8 @@ from benchmarks.harness import Workload
 from tests.casebook import cases, scope_of
 
 # The problems that need no integral or series.
-QUICK = """two-bins uniform-below-exponential cube-plus-noise on-off-light-source three-standard-normals
-noisy-middle-state walk-two-readings readings-without-variance named-readings
+QUICK = """two-bins uniform-below-exponential cube-plus-noise on-off-light-source
+three-standard-normals noisy-middle-state walk-two-readings readings-without-variance named-readings
 normal-vector-by-covariance signed-normal n-sensors float-rates""".split()  # noqa: SIM905
 
 

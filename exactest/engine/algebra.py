@@ -136,7 +136,8 @@ class Algebra:
 
     def _convert(self, expr: sp.Expr) -> Term:
         if expr.is_Mul:
-            weight, factors = 1, []
+            weight: Weight = 1
+            factors: list[tuple[Atom, int]] = []
             for part_weight, monomial in map(self.term, expr.args):
                 weight *= part_weight
                 factors.extend(monomial)

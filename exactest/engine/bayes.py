@@ -132,8 +132,8 @@ def conditional(
             return None
         return _averaged(held, layers[0], function, slots)
 
-    shown_parts = (held.outward(part, slots) for part in (top, bottom))
-    record = BayesRecord(hidden, observed, *shown_parts, orders != [0], averaging)
+    top, bottom = (held.outward(part, slots) for part in (top, bottom))
+    record = BayesRecord(hidden, observed, top, bottom, orders != [0], averaging)
     return Conditional(Route.BAYES, slots, formula, (), ((sp.S.One, record),))
 
 

@@ -15,7 +15,7 @@ from exactest.model.variable import variables_in
 
 # Sums of a hundred thousand such integers still fit in 64 bits.
 _SMALL = 2**45
-_SPECIAL = {
+_SPECIAL: dict[str, Callable[[Any], Any]] = {
     name: np.vectorize(function, otypes=[float])
     for name, function in (("erf", math.erf), ("erfc", math.erfc), ("gamma", math.gamma))
 }
@@ -23,7 +23,7 @@ _SPECIAL["factorial"] = lambda x: _SPECIAL["gamma"](x + 1)
 
 
 def as_column(values: Sequence[Any]) -> np.ndarray:
-    """Exact values as machine integers if they are small, as objects if rational, else as floats."""
+    """Exact values as machine integers if small, as objects if rational, else as floats."""
     if all(type(value) is int and abs(value) < _SMALL for value in values):
         return np.array(values, dtype=np.int64)
     if all(map(is_rational, values)):

@@ -68,7 +68,8 @@ def averaged(measure: Measure, terms: Sequence[Term], held: int) -> list[Term]:
         add(*term)
     while queue:
         monomial = heapq.heappop(queue)[-1]
-        weight, linked = weights.pop(monomial), ()
+        weight = weights.pop(monomial)
+        linked: Monomial = ()
         for part in independent_parts(monomial):
             if mask_of(part) & held:
                 linked = times(linked, part)
@@ -86,7 +87,7 @@ def averaged(measure: Measure, terms: Sequence[Term], held: int) -> list[Term]:
 def _split(
     measure: Measure, terms: list[Term], given: Sequence[sp.Expr], placeholders: Sequence[sp.Dummy]
 ) -> dict[sp.Expr, list[Term]]:
-    """Take out what is known: each function of the observations, and the terms that it multiplies."""
+    """Take out what is known: each function of the observations, and what it multiplies."""
     algebra, rule = measure.engine.algebra, _recognised(given, placeholders)
     names: dict[Atom, sp.Expr | None] = {}
 

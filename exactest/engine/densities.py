@@ -77,7 +77,10 @@ def _divergent(shown: str, cells: Sequence[Cell]) -> DivergenceError:
     elif sp.zoo in marks:
         cause = "does not exist: its integral or series diverges"
     else:
-        cause = "does not exist: its positive and negative parts are both infinite, so it converges at best conditionally"
+        cause = (
+            "does not exist: its positive and negative parts are both infinite, so it converges "
+            "at best conditionally"
+        )
     return DivergenceError(
         f"{shown} {cause}. Condition on an event that bounds it, or change the law."
     )

@@ -16,6 +16,7 @@ from exactest.engine.tails import Tails
 from exactest.engine.tower import Tower
 from exactest.errors import LimitError
 from exactest.exact.ring import Ring, Weight, product
+from exactest.model.built import definition
 
 MAX_MOMENTS = 1_000_000
 # A shorter sum costs less to multiply out than to carry through a table.
@@ -119,7 +120,7 @@ class Expectations:
         if atom.is_tail:
             return False
         expr = self.algebra.expr(atom)
-        expr = atom.source.law.expression if atom.kind is Kind.DEFINED else expr
+        expr = definition(expr) if atom.kind is Kind.DEFINED else expr
         if len(sp.Add.make_args(expr)) < _LONG_SUM:
             return False
         try:

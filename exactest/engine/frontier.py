@@ -12,7 +12,7 @@ from exactest.engine.network import Network
 from exactest.errors import LimitError
 from exactest.exact.evaluation import UNDEFINED
 from exactest.exact.values import to_expr
-from exactest.model.built import definition
+from exactest.model.built import definition, named_by
 from exactest.model.law import JointLaw
 from exactest.model.variable import Source, ancestors, is_random, variables_in
 
@@ -53,9 +53,7 @@ def branches(
             for v in values
         )
         rule = dict(zip(frontier.marks.values(), exact, strict=True))
-        fixed = {
-            s: law.mapped(lambda p, rule=rule: p.xreplace(rule)) for s, law in laws.items() if law
-        }
+        fixed = {s: law.replaced(rule) for s, law in laws.items() if law}
         yield Branch(network.ring.expr(weight), tuple(e.xreplace(rule) for e in marked), fixed)
 
 
@@ -69,8 +67,8 @@ class _Frontier:
 
     def law(self, source: Source) -> JointLaw | None:
         law = source.law.mapped(self.marked)
-        if hasattr(law, "expression"):
-            self._named[source] = law.expression
+        if (named := named_by(law)) is not None:
+            self._named[source] = named
             return None
         return law
 

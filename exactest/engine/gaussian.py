@@ -16,6 +16,7 @@ from exactest.engine.ranges import inlined
 from exactest.exact.calculus.pieces import finished
 from exactest.exact.projection import Projection, project
 from exactest.exact.zero import is_zero
+from exactest.model.built import named_by
 from exactest.model.normal import MultivariateNormalLaw
 from exactest.model.variable import Source, declare_several, is_random, variables_in
 
@@ -50,8 +51,8 @@ class _Gaussian:
         return self._is_affine(expr)
 
     def _is_linear_law(self, source: Source) -> bool:
-        if hasattr(source.law, "expression"):
-            return self._is_affine(source.law.expression)
+        if (named := named_by(source.law)) is not None:
+            return self._is_affine(named)
         if (normal := source.law.normal()) is None:
             return False
         is_fixed = not any(is_random(entry) for row in normal[1] for entry in row)

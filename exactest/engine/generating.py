@@ -57,6 +57,7 @@ def _generating(
         return None
     term = law.term
     base = free if is_whole_law(law) else sp.exp(free)
+    once: tuple[sp.Expr, Boolean] | None
     if term.outcome_count((0,)).is_Integer:
         once = (
             sp.Add(*(to_expr(p) * base ** to_expr(v) for (v,), p in term.outcomes((0,)))),

@@ -116,10 +116,10 @@ def _with_law(
     if law.is_partial:
         raise law.unknown(source.name, wanted)
     normal = law.normal()
-    if normal is not None and not any(is_random(entry) for row in normal[1] for entry in row):
-        if not isinstance(law, IidSumLaw) or law.count.is_positive:
-            values, normals = independent_normals(variables, *normal)
-            return [_replaced(state._replace(normals=state.normals + normals), weight, values)]
+    may_be_empty = isinstance(law, IidSumLaw) and not law.count.is_positive
+    if normal and not may_be_empty and not any(is_random(e) for row in normal[1] for e in row):
+        values, normals = independent_normals(variables, *normal)
+        return [_replaced(state._replace(normals=state.normals + normals), weight, values)]
     count = law.outcome_count(components)
     if count.is_Integer and count <= (_FEW_OUTCOMES if _has_density(law) else _MAX_OUTCOMES):
         return [

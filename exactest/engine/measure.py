@@ -220,8 +220,8 @@ class Measure:
             if count is not sp.oo and all(map(is_random, count.free_symbols)):
                 if self.engine.network.is_listable(count):
                     return LimitError(
-                        f"{source.name} can have over {source.law.max_listed:,} values, which is past "
-                        "the limit for a table of its law. Ask for moments or `llse`, which need none."
+                        f"{source.name} can have over {source.law.max_listed:,} values, past "
+                        "the limit for a table of its law. Moments and `llse` need none."
                     )
             elif source.law.is_partial:
                 return source.law.unknown(source.name, f"the law of {brief(output)}")

@@ -23,7 +23,7 @@ from exactest.exact.zero import sign
 def conditional_mode(
     measure: Measure, targets: Sequence[sp.Expr], given: Sequence[sp.Expr]
 ) -> list[Conditional]:
-    """For each target, its part of the joint mode. Each record holds the masses that were compared."""
+    """For each target, its part of the joint mode. Each record holds the masses compared."""
     slots = placeholders_for(given)
     if posterior.value_count(measure, given) is None:
         values = posterior.sorted_keys(measure.distribution(targets))

@@ -31,7 +31,7 @@ from exactest.exact.functions import Largest, Smallest
 from exactest.exact.printing import brief
 from exactest.exact.ring import Ring
 from exactest.exact.values import to_expr
-from exactest.model.built import definition
+from exactest.model.built import definition, named_by
 from exactest.model.digest import digest
 from exactest.model.law import JointLaw
 from exactest.model.variable import RandomVariable, Source, ancestors, is_random, variables_in
@@ -147,7 +147,7 @@ class Network:
     def draw(self, source: Source) -> Draw | None:
         """The draw of a source whose parents can be listed; None for a definition."""
         for each in ancestors([source], self._draws) if source not in self._draws else ():
-            named = getattr(each.law, "expression", None)
+            named = named_by(each.law)
             if named is not None:
                 self.node(named)
             self._draws[each] = Draw(self, each) if named is None else None
@@ -205,7 +205,7 @@ class Network:
         if any(term.known is None and input_count(term.inputs) > 100 * CHEAP for term in terms):
             return None
         lattice = Lattice.of(term.domain() for term in terms)
-        if lattice is None or lattice.count > min(MAX_ROWS, 20 * _distinct_sums(terms)):
+        if lattice is None or lattice.size > min(MAX_ROWS, 20 * _distinct_sums(terms)):
             return None
         return Total(expr, terms, lattice)
 
@@ -250,5 +250,5 @@ def _check_distinct_sums(expr: sp.Expr, terms: Sequence[Node]) -> None:
     draws = {root.draw for root in roots if isinstance(root, Drawn) and not root.inputs}
     if len(draws) >= len(roots) - 1 and _distinct_sums(terms) > 100 * MAX_ROWS:
         lattice = Lattice.of(term.domain() for term in terms)
-        if lattice is None or lattice.count > 100 * MAX_ROWS:
+        if lattice is None or lattice.size > 100 * MAX_ROWS:
             raise too_many_rows(brief(expr))

@@ -130,12 +130,12 @@ class Total(Node):
 
     def __init__(self, expr: sp.Basic, terms: Sequence[Node], lattice: Lattice) -> None:
         super().__init__(expr, terms)
-        self.lattice, self.size = lattice, lattice.count
+        self.lattice, self.size = lattice, lattice.size
         self.folded: list[Factor] = []
         """The same sum one term at a time, once a query has needed that."""
 
     def _values(self) -> Iterable[Any]:
-        return self.lattice.values(range(self.lattice.count))
+        return self.lattice.values(range(self.lattice.size))
 
 
 class _Remembered(dict[Key, Any]):

@@ -136,8 +136,8 @@ def finite_values(network: Network, expr: sp.Basic) -> Sequence[Any] | None:
 
 
 def _combined(network: Network, expr: sp.Basic) -> Sequence[Any] | None:
-    options = [finite_values(network, arg) for arg in expr.args]
-    if any(option is None for option in options):
+    options = [found for arg in expr.args if (found := finite_values(network, arg)) is not None]
+    if len(options) < len(expr.args):
         return None
     slots = [sp.Dummy() for _ in options]
     if expr.is_Add or expr.is_Mul:

@@ -17,7 +17,7 @@ Normals = tuple[tuple[sp.Symbol, sp.Expr], ...]
 
 
 def _innovations(cov: Sequence[Sequence[sp.Expr]], name: str) -> tuple[list[sp.Expr], Normals]:
-    """Centred normals with a covariance matrix, as sums of independent ones with their variances."""
+    """Centred normals with a covariance matrix, as sums of independent ones."""
     directions = project(cov, cov).directions
     normals = tuple((Coordinate(name, real=True), direction.square) for direction in directions)
     pairs = list(zip(directions, normals, strict=True))
@@ -78,7 +78,8 @@ class _Forms:
             return self._mark({expr: sp.S.One})
         if not expr.is_Add:
             return expr.func(*map(self.marked, expr.args))
-        slopes, rest = {}, []
+        slopes: dict[sp.Symbol, sp.Expr] = {}
+        rest = []
         for term in expr.args:
             scale, varying = term.as_independent(
                 *(term.free_symbols & self._unknowns), as_Add=False

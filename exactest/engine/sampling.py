@@ -74,10 +74,10 @@ class _Sampler:
 
     def _parameter(self, expr: sp.Expr) -> np.ndarray:
         column = self.columns.numeric(expr)
-        # A whole number past 64 bits has become a float, which NumPy's counts do not take.
+        # A large whole number has become a float, which NumPy's counts do not take.
         if column.dtype == float and np.all(column == np.floor(column)):
             if np.abs(column).max() >= 2**53:
-                return column if expr.is_number and not expr.is_Integer else _refuse_large()
+                raise OverflowError
             return column.astype(np.int64)
         return column
 
@@ -113,7 +113,7 @@ class _Sampler:
             rule = {
                 p: to_expr(to_value(Fraction(v))) for p, v in zip(parents, setting, strict=True)
             }
-            fixed = law.mapped(partial(_replaced, rule)) if parents else law
+            fixed = law.replaced(rule) if parents else law
             if fixed.outcome_count(components) > MAX_ROWS:
                 raise too_many_rows(name)
             values, masses = zip(*fixed.outcomes(components), strict=True)
@@ -144,7 +144,7 @@ class _Sampler:
         )
 
     def _from_density(self, law: JointLaw, width: int, name: str) -> list[np.ndarray]:
-        """Each coordinate in turn, by inverting its exact distribution function given the earlier ones."""
+        """Each coordinate in turn, by inverting its distribution given the earlier ones."""
         parents = variables_in(*law.parameters)
         point = [Coordinate(real=True) for _ in range(width)]
         if (joint := law.joint_density(dict(enumerate(point)))) is None:
@@ -159,14 +159,6 @@ class _Sampler:
             targets = whole(*found, np.zeros(1)) * self.generator.random(self.size)
             found.append(_inverted(partial(part, *found), targets))
         return found[len(parents) :]
-
-
-def _replaced(rule: dict[Any, sp.Expr], expr: sp.Expr) -> sp.Expr:
-    return expr.xreplace(rule)
-
-
-def _refuse_large() -> np.ndarray:
-    raise OverflowError
 
 
 def _mass(function: sp.Expr, unknowns: Sequence[sp.Symbol], name: str) -> sp.Expr:

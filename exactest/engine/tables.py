@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from math import prod
 from operator import add
+from typing import Any
 
 import sympy as sp
 
@@ -117,7 +118,7 @@ def _weighing(network: Network, node: Node, power: int) -> Factor:
 
 
 def _gathered(network: Network, roots: Iterable[Node]) -> tuple[list[Factor], list[Total]]:
-    """The factors that make some nodes and their ancestors, and the sums among those, last first."""
+    """The factors that make some nodes and their ancestors, and the sums among those."""
     factors, totals, drawn = [], [], defaultdict(list)
     pending = list(dict.fromkeys(roots))
     seen = set(pending)
@@ -157,7 +158,7 @@ def _with_total(
 
 
 def _upstream(total: Total, later: list[Total], factors: list[Factor]) -> dict[Factor, None]:
-    """The factors that are connected to a sum's terms, and depend on no sum that is not yet tied."""
+    """The factors connected to a sum's terms that depend on no sum that is not yet tied."""
     blocked: set[Node] = {total, *later}
     touching: dict[Node, list[Factor]] = defaultdict(list)
     for factor in sorted(factors, key=lambda factor: factor.order):
@@ -181,7 +182,8 @@ def _marked(total: Total, factors: list[Factor], boundary: list[Node]) -> list[F
     lattice = total.lattice
     uses = Counter([*boundary, *total.inputs, *(node for f in factors for node in f.scope)])
     lone = {f.scope[0]: f for f in factors if len(f.scope) == len(f.outputs) == 1}
-    marks, copies, bits = [], {}, 0.0
+    marks, bits = [], 0.0
+    copies: dict[int, list[Any]] = {}
     for term, node in enumerate(total.inputs):
         if node in lone and uses[node] == 2:
             # Terms that nothing else uses are summed out here, equal ones as a single power.
@@ -194,7 +196,7 @@ def _marked(total: Total, factors: list[Factor], boundary: list[Node]) -> list[F
     for factor in factors:
         if not factor.inputs:
             bits += denominator_bits(weight for _, weight in factor.rows(()))
-    check_digits(lattice.count, bits, total)
+    check_digits(lattice.size, bits, total)
     for term, rows, count in copies.values():
         function = packed({lattice.place(term, value): weight for (value,), weight in rows})
         marks.append(Factor.of_table((), {(): function**count}))

@@ -27,7 +27,7 @@ from exactest.exact.functions import (
 from exactest.exact.lookup import Rows
 from exactest.exact.printing import brief
 from exactest.exact.zero import is_real
-from exactest.model.built import definition
+from exactest.model.built import definition, named_by
 from exactest.model.variable import Source, ancestors, invalid, is_random, variables_in
 
 _SMOOTH = (sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.Eq, sp.Ne)
@@ -61,7 +61,7 @@ class Validity:
         sources = {variable.source: None for variable in variables_in(*exprs)}
         self._engine.algebra.register(sources)
         for source in ancestors(sources, self._checked):
-            named = getattr(source.law, "expression", None)
+            named = named_by(source.law)
             if named is not None:
                 # A definition equals its expression, so a condition may exclude its poles.
                 if not any(self._needs(named, True, ())):

@@ -31,7 +31,7 @@ class Lattice(NamedTuple):
 
     lows: list[Value]
     step: Value
-    count: int
+    size: int
 
     @classmethod
     def of(cls, value_sets: Iterable[Collection[Value]]) -> Lattice | None:
@@ -79,7 +79,7 @@ def repeated_sum(
         once[value] = once.get(value, 0) + ring.weight(mass)
     lattice = Lattice.of([once])
     multisets = math.comb(count + len(once) - 1, count) if min(count, len(once)) < 50 else math.inf
-    if lattice is not None and (rows := (lattice.count - 1) * count + 1) <= 100 * multisets:
+    if lattice is not None and (rows := (lattice.size - 1) * count + 1) <= 100 * multisets:
         check_digits(rows, count * denominator_bits(once.values()), what)
         function = packed({lattice.place(0, value): mass for value, mass in once.items()})
         places = dict(unpacked(function**count))

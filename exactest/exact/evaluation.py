@@ -124,12 +124,12 @@ def _factorial(head: Any, value: Any) -> Any:
     return _through_sympy(head, value)
 
 
-def _ordered(head: Any, decide: Callable[[int], bool], left: Any, right: Any) -> Any:
+def _ordered(head: Any, test: Callable[[Any, Any], bool], left: Any, right: Any) -> Any:
     try:
         order = compare(left, right)
     except UndefinedError:
         return UNDEFINED
-    return _truth(head(to_expr(left), to_expr(right))) if order is None else decide(order)
+    return _truth(head(to_expr(left), to_expr(right))) if order is None else test(order, 0)
 
 
 def _equal(left: Any, right: Any) -> Any:
@@ -169,7 +169,7 @@ def _indicator(event: Any) -> Any:
 
 
 def _piecewise(pairs: list[tuple[Compiled, Compiled]], row: Row) -> Any:
-    open_ = []
+    open_: list[tuple[sp.Expr, Any]] = []
     for value, when in pairs:
         holds = when(row)
         if holds is False:
@@ -263,7 +263,7 @@ _OPERATIONS: dict[Any, Callable[..., Any]] = {
     sp.Eq: _equals,
     sp.Ne: lambda left, right: _not(_equals(left, right)),
     **{
-        head: _exact(test, partial(_ordered, head, lambda order, test=test: test(order, 0)))
+        head: _exact(test, partial(_ordered, head, test))
         for head, test in (
             (sp.Lt, operator.lt),
             (sp.Le, operator.le),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import sympy as sp
@@ -54,7 +56,7 @@ def _eigenvectors(matrix: sp.Matrix) -> Iterator[Eigenvector]:
         vectors = list(_orthogonal_columns(_projector(matrix, minimal, factor), factor))
         for value in _roots(factor):
             for vector in vectors:
-                square = sum(entry * entry for entry in vector).rem(factor)
+                square = reduce(add, (entry * entry for entry in vector)).rem(factor)
                 *entries, length = (tidy(p.as_expr().subs(x, value)) for p in (*vector, square))
                 if not is_zero(length):
                     yield Eigenvector(value, tuple(entries), length)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import fmpz
 
-Value = int | Fraction | sp.Expr
+Value: TypeAlias = int | Fraction | sp.Expr
 
 _NOT_NUMBERS = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds)
 # Past this, FLINT's gcd beats Python's by more than the conversions cost.

@@ -177,7 +177,7 @@ class Estimate(ABC):
         return derivation_of(self, method, short, notation)
 
     def check(self, guess: Any) -> Verdict:
-        """Whether a guess equals the estimate as a random variable; if not, what is wrong with it."""
+        """Whether a guess equals the estimate as a random variable; if not, why not."""
         from exactest.hilbert.checking import check  # It builds estimates, so it imports this.
 
         return check(self, guess)

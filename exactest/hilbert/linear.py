@@ -58,8 +58,8 @@ class Innovations(Sequence[Innovation]):
         if isinstance(places, range):
             return [self[each] for each in places]
         term, innovation, variance, gains = estimate.solution.increment(places)
-        named = map(estimate.context.outward, (estimate.solution.terms[term], innovation))
-        return Innovation(*named, variance, estimate.target.like(gains))
+        observed, new = map(estimate.context.outward, (estimate.solution.terms[term], innovation))
+        return Innovation(observed, new, variance, estimate.target.like(gains))
 
     def _rows(self, show: Any) -> list[list[str]]:
         places = shown(range(len(self)))
@@ -94,7 +94,7 @@ def read_degree(degree: Any, observation_count: int) -> int:
     ):
         raise LimitError(
             f"An estimate takes a degree up to {MAX_POLYNOMIAL_DEGREE} and up to "
-            f"{MAX_ESTIMATE_TERMS:,} terms. Lower the degree, use mmse, or add readings with update."
+            f"{MAX_ESTIMATE_TERMS:,} terms. Lower the degree, use mmse, or use update."
         )
     return degree
 

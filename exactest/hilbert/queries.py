@@ -40,8 +40,9 @@ class _Given:
         for condition in found.conditions:
             if not _fails_only_at_poles(condition, written):
                 raise UndecidableError(
-                    f"What {brief(list(self.observations))} reveals changes where {brief(condition)} "
-                    "fails. Use mmse, which carries such conditions, or give the symbols values."
+                    f"What {brief(list(self.observations))} reveals changes where "
+                    f"{brief(condition)} fails. Use mmse, which carries such conditions, or give "
+                    "the symbols values."
                 )
         return found.formula
 
@@ -124,7 +125,8 @@ def covariance(left: Any, right: Any, given: Any = None) -> Any:
 def variance(variable: Any, given: Any = None) -> Any:
     """The variance; for a vector, its covariance matrix."""
     operand = read_operand(variable)
-    return covariance(*[operand.like(operand.entries)] * 2, given)
+    variable = operand.like(operand.entries)
+    return covariance(variable, variable, given)
 
 
 def correlation(left: Any, right: Any, given: Any = None) -> Any:

@@ -59,7 +59,7 @@ class Solution(ABC):
 
 
 class NormalEquations(Solution):
-    """One projection. If `is_centred`, it works on covariances and the intercept restores the means."""
+    """One projection. If `is_centred`, it is of covariances, and the intercept restores means."""
 
     def __init__(
         self,

@@ -151,7 +151,7 @@ class HilbertSpace:
         return Basis(found, nonzero([s for s in squares if not s.is_number], entries) + provisos)
 
     def project(self, target: Any, onto: Any) -> LinearEstimate:
-        """The nearest point to the target in the span of `onto`, which has 1 only if it is listed."""
+        """The nearest point to the target in the span of `onto`, which has 1 only if listed."""
         return LinearEstimate(self.context, *_problem(target, onto), has_constant=False).computed()
 
     def llse(self, target: Any, given: Any = (), degree: int = 1) -> LinearEstimate:

@@ -61,7 +61,8 @@ def parameter_values(
 ) -> dict[sp.Symbol, sp.Expr]:
     """The arguments of `subs`: a parameter and its value, a mapping, or a list of pairs."""
     try:
-        pairs = dict([arguments] if len(arguments) == 2 else arguments[0])
+        given: Any = [arguments] if len(arguments) == 2 else arguments[0]
+        pairs = dict(given)
     except (TypeError, ValueError, IndexError):
         raise QueryError('Write est.subs(p, "1/3"), or est.subs({p: "1/3", n: 5}).') from None
     symbols, chosen = Names(exprs).symbols, {}

@@ -97,9 +97,12 @@ class IidSumLaw(JointLaw):
 
 def definition(variable: sp.Basic) -> sp.Expr | None:
     """The expression that a `define`d variable names; None for anything else."""
-    if isinstance(variable, RandomVariable) and isinstance(variable.source.law, DefinedLaw):
-        return variable.source.law.expression
-    return None
+    return named_by(variable.source.law) if isinstance(variable, RandomVariable) else None
+
+
+def named_by(law: JointLaw) -> sp.Expr | None:
+    """The expression that a law is a name for; None for a law that draws."""
+    return law.expression if isinstance(law, DefinedLaw) else None
 
 
 def define(name: str, expression: Any) -> Any:

@@ -51,7 +51,7 @@ def from_sympy_stats(expression: Any) -> Any:
 
 
 def _law_of(variable: Any) -> tuple[str, Any]:
-    distribution = getattr(getattr(variable, "pspace", None), "distribution", None)
+    distribution: Any = getattr(getattr(variable, "pspace", None), "distribution", None)
     if type(distribution).__name__ == "CompoundDistribution":
         distribution = distribution.args[0]
     return type(distribution).__name__.removesuffix("Distribution"), distribution
@@ -64,7 +64,7 @@ def _converted(variable: Any) -> sp.Expr:
     if kind in ("Bernoulli", "Binomial") and distribution.args[-2:] == (1, 0):
         build = Bernoulli if kind == "Bernoulli" else Binomial
         return build(variable.symbol.name, *from_sympy_stats(list(distribution.args[:-2])))
-    table = (
+    table: Any = (
         getattr(distribution, "dict", None) if getattr(distribution, "is_Finite", True) else None
     )
     if hasattr(table, "items"):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, dataclass_transform
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -16,7 +16,8 @@ from exactest.exact.functions import IsWhole
 from exactest.exact.reading import read, read_finite
 from exactest.exact.values import Value, to_value
 
-Component = Hashable
+Component: TypeAlias = Any
+"""Which of a law's variables is meant: a place, or anything else hashable."""
 Outcome = tuple[tuple[Value, ...], Value]
 
 
@@ -88,11 +89,16 @@ class JointLaw:
 
     def fields(self) -> dict[str, Any]:
         """The parameters by name."""
-        return {name: getattr(self, name) for name in self.__match_args__}
+        names: tuple[str, ...] = self.__match_args__
+        return {name: getattr(self, name) for name in names}
 
     def mapped(self, change: Callable[[sp.Expr], sp.Expr]) -> Self:
         """The same law with `change` applied to each parameter."""
         return type(self)(**{name: _map(change, value) for name, value in self.fields().items()})
+
+    def replaced(self, rule: Mapping[Any, sp.Expr]) -> Self:
+        """The same law with some symbols in its parameters replaced."""
+        return self.mapped(lambda parameter: parameter.xreplace(rule))
 
     def requirements(self) -> Iterable[Requirement]:
         """What the parameters must meet."""

@@ -116,7 +116,8 @@ def read_mean_and_cov(names: Sequence[str], mean: Any, cov: Any) -> tuple[Any, A
 
 
 def _entries(nested: Any) -> list[Any]:
-    if isinstance(nested, list | tuple | range | sp.MatrixBase) or getattr(nested, "ndim", 0):
+    dimensions: int = getattr(nested, "ndim", 0)
+    if dimensions or isinstance(nested, list | tuple | range | sp.MatrixBase):
         return [entry for item in nested for entry in _entries(item)]
     return [nested]
 

@@ -18,16 +18,15 @@ class Part(NamedTuple):
     value: sp.Expr
     needs: tuple[sp.Expr, ...] = ()
 
+    def times(self, scale: sp.Expr) -> Part:
+        """A constant times the integral."""
+        return self._replace(value=scale * self.value)
+
 
 def total(parts: list[Part]) -> Part:
     """The sum of integrals that cannot cancel each other's divergence."""
     needs = dict.fromkeys(need for part in parts for need in part.needs)
     return Part(sp.Add(*(part.value for part in parts)), tuple(needs))
-
-
-def scaled(scale: sp.Expr, part: Part) -> Part:
-    """A constant times an integral."""
-    return part._replace(value=scale * part.value)
 
 
 def _ends(low: sp.Expr, high: sp.Expr) -> Iterator[tuple[int, sp.Expr]]:

@@ -1,4 +1,4 @@
-"""Cutting a region into parts on which an expression has no `Piecewise`, `Abs`, `Max` or the like."""
+"""Cutting a region into parts on which an expression has no `Piecewise`, `Abs` or `Max`."""
 
 from __future__ import annotations
 
@@ -81,7 +81,8 @@ def _outermost(expr: sp.Basic, chosen: Chooser) -> Iterator[sp.Basic]:
 def _branches(node: sp.Basic, region: Region) -> list[Case]:
     if isinstance(node, sp.Max | sp.Min | Largest):
         return [(part, arg) for arg in node.args for part in _where_first(node, arg, region)]
-    found, rest = [], [region]
+    found: list[Case] = []
+    rest = [region]
     for value, when in _pairs(node):
         if when is sp.true:
             return found + [(part, value) for part in rest]

@@ -117,17 +117,18 @@ def _advanced(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> list[Cell]:
 
 
 def _value_by_value(cell: Cell, symbols: Iterable[sp.Symbol], reach: int) -> list[Cell] | None:
-    """One cell for each value of a whole symbol that the region keeps near zero, if there is one."""
+    """One cell for each value of a whole symbol that the region keeps near zero; or None."""
     region = cell.region
     for symbol in (symbol for symbol in symbols if symbol.is_integer):
         if any(region.given(side * symbol - reach, ">") is not None for side in (1, -1)):
             continue
         rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != symbol))
-        found = []
+        found: list[Cell] = []
         for value in map(sp.Integer, range(-reach, reach + 1)):
-            is_possible = region.given(symbol - value, "=") is not None
-            if is_possible and (part := region.replaced({symbol: value})) is not None:
-                part = part if symbol in cell.unknowns else part.given(symbol - value, "=")
+            part = region.replaced({symbol: value})
+            if part is not None and symbol not in cell.unknowns:
+                part = part.given(symbol - value, "=")
+            if part is not None and region.given(symbol - value, "=") is not None:
                 fixed = cell.value.xreplace({symbol: value})
                 if is_undefined(fixed) and not is_undefined(cell.value):
                     _not_a_mark(symbol)

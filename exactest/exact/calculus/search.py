@@ -97,7 +97,7 @@ def _points(region: Region, symbols: set[sp.Symbol]) -> Iterator[dict[sp.Symbol,
 def _agrees(
     found: sp.Expr, function: sp.Expr, limits: tuple[sp.Expr, ...], point: dict[sp.Symbol, sp.Expr]
 ) -> bool:
-    """Whether a closed form matches quadrature, which fails on what does not converge absolutely."""
+    """Whether a closed form matches quadrature, which fails on what diverges."""
     x, *ends = limits
     context = mpmath.mp.clone()
     context.dps = 25

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from exactest.errors import LimitError
+from exactest.exact.zero import is_zero
 
 Shape = frozenset[tuple[Any, sp.Expr]]
 """Special factors, each with its exponent. What a factor is, is up to the caller."""
@@ -96,6 +97,21 @@ def _collected(terms: Iterator[tuple[Shape, int, sp.Expr]]) -> Expansion:
     sums = {s: {k: sp.Add(*cs) for k, cs in poly.items()} for s, poly in lists.items()}
     found = {shape: {k: c for k, c in poly.items() if c != 0} for shape, poly in sums.items()}
     return {shape: poly for shape, poly in found.items() if poly}
+
+
+def without_zeros(terms: Expansion) -> Expansion:
+    """An expansion less the coefficients that are zero in disguise."""
+    kept = {s: {k: c for k, c in poly.items() if not is_zero(c)} for s, poly in terms.items()}
+    return {shape: polynomial for shape, polynomial in kept.items() if polynomial}
+
+
+def with_zeros(polynomial: Polynomial, zeros: Mapping[sp.Expr, int]) -> Polynomial:
+    """A polynomial times (x - root)**count, for each root."""
+    result = {PLAIN: polynomial}
+    for root, count in zeros.items():
+        for _ in range(count):
+            result = multiplied(result, {PLAIN: {0: -root, 1: sp.S.One}})
+    return result[PLAIN]
 
 
 def of_kind(shape: Shape, kind: str) -> dict[Any, sp.Expr]:

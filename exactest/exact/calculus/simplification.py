@@ -55,7 +55,7 @@ def _distributed(power: sp.Pow, region: Region) -> sp.Expr:
 
 
 def _with_common_gammas(expr: sp.Expr) -> sp.Expr:
-    """Each factorial as a polynomial times the lowest one that it differs from by a whole number."""
+    """Each factorial as a polynomial times the lowest one a whole number away."""
     if not expr.has(sp.gamma, sp.factorial, sp.binomial):
         return expr
     expr = expr.xreplace({each: as_gammas(each) for each in expr.atoms(sp.factorial, sp.binomial)})
