@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -61,7 +62,7 @@ def compare(target: Any, given: Any) -> Comparison:
         "line": space.llse(target, observations),
     }
     missing = {}
-    for name, build in (("parabola", lambda *a: space.llse(*a, degree=2)), ("MMSE", space.mmse)):
+    for name, build in (("parabola", partial(space.llse, degree=2)), ("MMSE", space.mmse)):
         try:
             rows[name] = build(target, observations)
         except ExactestError as error:
