@@ -90,10 +90,10 @@ def latex(expr: Any) -> str:
     return str(MathPrinter().doprint(to_expr(expr)))
 
 
-def brief(expr: Any) -> str:
+def brief(expr: Any, most: int = _BRIEF_CHARACTERS) -> str:
     """Text for a message, with its middle left out if it is long."""
-    whole, half = text(expr), _BRIEF_CHARACTERS // 2
-    return whole if len(whole) <= _BRIEF_CHARACTERS else f"{whole[:half]} ... {whole[-half:]}"
+    whole, half = text(expr), most // 2
+    return whole if len(whole) <= most else f"{whole[:half]} ... {whole[-half:]}"
 
 
 class _PrintsItself:

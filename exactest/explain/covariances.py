@@ -81,7 +81,7 @@ def _by_bilinearity(
     if any(
         work.has_name(e) and not is_plain(f, e) for e, f in zip((left, right), forms, strict=True)
     ):
-        sides.append(work.cov(*map(combined, forms)))
+        sides.append(work.cov(combined(forms[0]), combined(forms[1])))
     pairs, has_dropped = _pairs(work, *forms)
     if pairs is None:
         words = "By bilinearity, adding the covariance of each pair of terms:"

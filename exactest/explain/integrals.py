@@ -105,7 +105,7 @@ def density_of(variables: Sequence[RandomVariable]) -> tuple[sp.Expr, Boolean]:
     """The density of one draw in lower-case letters, and the region where it holds."""
     taken = Names(variables).symbols
     point = {variable.component: _unknown(variable, taken) for variable in variables}
-    return variables[0].source.law.joint_density(point)  # type: ignore[return-value]
+    return variables[0].source.law.joint_density(point)
 
 
 def against_law(

@@ -53,6 +53,12 @@ class Judge:
 
     def mean(self, measure: Measure, expr: sp.Expr, given: tuple[sp.Expr, ...]) -> sp.Expr:
         """E[expr | given]."""
+        key = measure, expr, given
+        if key not in self.values:
+            self.values[key] = self._mean(*key)
+        return self.values[key]
+
+    def _mean(self, measure: Measure, expr: sp.Expr, given: tuple[sp.Expr, ...]) -> sp.Expr:
         if given:
             found = conditional_mean(measure, expr, given)
             if found.route is Route.BAYES:

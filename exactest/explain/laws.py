@@ -102,7 +102,7 @@ def is_read_off(*exprs: sp.Expr) -> bool:
 
 
 def quote(work: Workings, variable: RandomVariable, order: int | None, value: sp.Expr) -> None:
-    """Write a moment of a variable given its parents, by its law's formula; None is the variance."""
+    """Write a moment of a variable given its parents, by its law. None is the variance."""
     source = variable.source
     parents = source.inputs
     moment = work.var(variable, parents) if order is None else work.E(variable**order, parents)
@@ -145,7 +145,7 @@ def _formula_for(law: JointLaw, order: int | None, kind: str) -> tuple[Words, li
 
 
 def _moment(law: JointLaw, order: int | None) -> Any:
-    moment = law.summed if isinstance(law, TableLaw) else law.joint_moment
+    moment: Any = law.summed if isinstance(law, TableLaw) else law.joint_moment
     return moment({0: 2}) - moment({0: 1}) ** 2 if order is None else moment({0: order})
 
 

@@ -33,15 +33,9 @@ class Moment(Formula):
 
     def inside(self, style: Style, shown: Sequence[Any] | None = None) -> str:
         """What stands between the brackets."""
-        parts = [
-            listed([e for (e,) in each.rows], style)
-            if _is_spread(each, self)
-            else each.written(style)
-            for each in self.operands
-        ]
         conditions = [listed(part, style) for part in (self.given, _conjuncts(self.event)) if part]
         bar = style.given + "; ".join(conditions) if conditions else ""
-        return (", ".join(parts) if shown is None else listed(shown, style)) + bar
+        return listed(self.operands if shown is None else shown, style) + bar
 
     def value(self, judge: Judge) -> Any:
         if self not in judge.values:
@@ -67,9 +61,9 @@ def _guarded(entry: sp.Expr) -> sp.Expr:
     return sp.Piecewise((sp.Mul(*rest), sp.And(*(each.args[0] for each in events))), (0, True))
 
 
-def _is_spread(operand: Formula, moment: Moment) -> bool:
-    """Whether a column reads better as a list, as the targets of an estimate do."""
-    return isinstance(operand, Grid) and isinstance(moment, Projected | Mode)
+def _entries(targets: Formula) -> list[Any]:
+    """The targets of an estimate read better as a list than as a column."""
+    return [entry for (entry,) in targets.rows] if isinstance(targets, Grid) else [targets]
 
 
 def _conjuncts(event: Boolean) -> list[Boolean]:
@@ -149,7 +143,7 @@ class Projected(Moment):
     """The functions of the observations that span the space, if not the observations alone."""
 
     def written(self, style: Style) -> str:
-        return style.operator(self.symbol, self.inside(style))
+        return style.operator(self.symbol, self.inside(style, _entries(self.operands[0])))
 
     def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
         # With 1 as a term and raw moments, this is not the route that found the estimate.
@@ -164,7 +158,7 @@ class Mode(Moment):
     """MAP[X | Y]."""
 
     def written(self, style: Style) -> str:
-        return style.operator("MAP", self.inside(style))
+        return style.operator("MAP", self.inside(style, _entries(self.operands[0])))
 
     def rows(self, judge: Judge, measure: Measure, *columns: list[sp.Expr]) -> list[list[sp.Expr]]:
         found = conditional_mode(measure, columns[0], self.given)

@@ -10,7 +10,6 @@ from exactest.explain.canvas import axes
 
 # The area of the likeliest point's marker, in square points, when there are few.
 _LARGEST_MARKER = 260
-_FAINTEST = 1e-4
 _MOST_MARKED = 40
 _LINE_STYLES = ("-", "--", "-.", ":")
 
@@ -39,16 +38,9 @@ def draw_cloud(ax: Any, cloud: Cloud, names: tuple[str, str]) -> Any:
         sizes: Any = 8
         legend = f"{len(cloud.xs):,} random draws"
     else:
-        # A point too faint to see would only stretch the axes.
-        faintest = max(cloud.masses) * _FAINTEST
-        rows = (
-            row for row in zip(cloud.xs, cloud.ys, cloud.masses, strict=True) if row[2] >= faintest
-        )
-        xs, ys, masses = zip(*rows, strict=True)
-        cloud = Cloud(xs, ys, masses)
         crowd = max(len(set(cloud.xs)), len(set(cloud.ys)))
-        scale = _LARGEST_MARKER * min(1, max(20 / crowd, 0.05)) / max(masses)
-        sizes, legend = [scale * mass for mass in masses], "joint law (area: probability)"
+        scale = _LARGEST_MARKER * min(1, max(20 / crowd, 0.05)) / max(cloud.masses)
+        sizes, legend = [scale * mass for mass in cloud.masses], "joint law (area: probability)"
     ax.scatter(cloud.xs, cloud.ys, s=sizes, color="0.45", alpha=0.45, linewidths=0, label=legend)
     ax.set(xlabel=names[0], ylabel=names[1])
     _whole_ticks(ax.xaxis, cloud.xs)

@@ -167,7 +167,9 @@ class Step:
         opening = f"**{markdown_text(self.heading)}.** " if self.heading else ""
         words = self.words.written(markdown_text, lambda item: _inline(item, style, " "))
         # A row that began with a sign would be read as a list, so each block is one line.
-        rows = (block.replace("\n", " ") for block in self._blocks(style))
+        rows = (
+            block.replace("\\\\\n", r"\\[4pt] ").replace("\n", " ") for block in self._blocks(style)
+        )
         blocks = (f"$$\n\\begin{{aligned}} {block} \\end{{aligned}}\n$$" for block in rows)
         return "\n\n".join([opening + words, *blocks])
 

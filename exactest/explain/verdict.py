@@ -23,6 +23,7 @@ class Verdict:
     """Whether a guess is the estimate, and if not, why. It is true if the guess is right."""
 
     is_correct: bool
+    """Whether the guess equals the estimate with probability 1."""
     steps: tuple[Step, ...]
     """The findings in words."""
     unobserved: tuple[sp.Expr, ...] = ()
@@ -30,6 +31,7 @@ class Verdict:
     is_in_span: bool = True
     """Whether the guess is among the functions that the estimator chooses from."""
     failures: tuple[Failure, ...] = ()
+    """Each term that the guess's residual is not orthogonal to, with their inner product."""
     excess: sp.Expr | None = sp.S.Zero
     """The guess's mean squared error minus the estimate's; None if that has no exact value."""
 

@@ -14,7 +14,7 @@ from exactest.engine.measure import Measure
 from exactest.errors import DivergenceError, ExactestError, QueryError
 from exactest.exact.calculus.pieces import finished, is_always_zero
 from exactest.exact.zero import sign
-from exactest.explain.formula import Named, formula, product
+from exactest.explain.formula import Named, product
 from exactest.explain.judge import in_observations, vanishes
 from exactest.explain.matrices import column
 from exactest.explain.moments import Mean
@@ -38,7 +38,7 @@ def check(estimate: Estimate, guess: Any) -> Verdict:
     targets = estimate.target.entries
     if len(entries) != len(targets):
         raise QueryError(
-            f"Give one expression for each component of the target: {len(targets)}, not {len(entries)}."
+            f"Give one expression for each component: {len(targets)}, not {len(entries)}."
         )
     with estimate.context.query([*targets, *estimate.observations, *entries]) as measure:
         return _Guess(estimate, entries, measure).verdict()
@@ -172,10 +172,8 @@ class _Guess:
         side = _if_exact(lambda: sign(excess))
         if side == 0:
             return step("Its mean squared error happens to be the same.")
-        if side == -1:
-            words = Words("Its mean squared error is smaller by {}", -excess)
-        else:
-            words = Words("Its mean squared error is larger by {}", excess)
+        change = Words("smaller by {}", -excess) if side == -1 else Words("larger by {}", excess)
         if mse is None:
-            return step(Words("{}.", words))
-        return step(Words("{}: {} against {}.", words, formula(finished(mse + excess)), mse))
+            return step(Words("Its mean squared error is {}.", change))
+        words = "Its mean squared error is {}, against {} for the estimate, and so {}."
+        return step(Words(words, finished(mse + excess), mse, change))

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from exactest.errors import ExactestError
 from exactest.exact.lookup import Lookup
-from exactest.exact.printing import latex, text
+from exactest.exact.printing import brief, latex
 from exactest.hilbert.arguments import read_observations, read_operand
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.linear import LinearEstimate
 from exactest.hilbert.nonlinear import MapEstimate, MmseEstimate
 from exactest.hilbert.results import condition_lines, displayed, latex_table, text_table
 from exactest.hilbert.space import HilbertSpace
+
+# A longer cell would push the errors off a terminal; the estimate itself has it whole.
+_LONGEST_CELL = 44
 
 
 def llse(target: Any, given: Any = (), degree: int = 1) -> LinearEstimate:
@@ -100,7 +104,7 @@ class Comparison(Mapping[str, Estimate]):
         return plot_estimates({name: self[name] for name in self if name != "constant"}, ax)
 
     def _cells(self, as_latex: bool) -> list[list[str]]:
-        show = latex if as_latex else text
+        show = latex if as_latex else partial(brief, most=_LONGEST_CELL)
 
         def words(phrase: str) -> str:
             return rf"\text{{{phrase}}}" if as_latex else phrase

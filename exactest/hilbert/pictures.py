@@ -26,6 +26,8 @@ from exactest.model.graph import Names
 from exactest.model.variable import is_random, variables_in
 
 _MOST_POINTS = 20_000
+# A point this much less likely than the likeliest cannot be seen, and would stretch the axes.
+_FAINTEST = 1e-4
 _DRAWS = 1_500
 _MOST_DRAWS_IN_AN_EVENT = 100_000
 _CURVE_POINTS = 120
@@ -136,11 +138,13 @@ def _listed(
     rows: dict[tuple[float, ...], float] = defaultdict(float)
     for key, mass in zip(masses, floats(masses.values()), strict=True):
         rows[*floats(key[:count]), *values[key[count:]]] += mass
+    faintest = max(rows.values()) * _FAINTEST
+    rows = {row: mass for row, mass in rows.items() if mass >= faintest}
     return list(zip(*rows, strict=True)), list(rows.values())
 
 
 def _rounded(estimate: Estimate) -> Callable[[Any], sp.Expr]:
-    """The estimate as a function, with long irrational coefficients rounded once, to many digits."""
+    """The estimate as a function, with irrational coefficients rounded once, to many digits."""
     formula = estimate.formulas[0]
     if isinstance(estimate, LinearEstimate) and not all(
         c.is_Rational for c in estimate.coefficients.values()

@@ -87,7 +87,9 @@ def test_a_pmf_has_a_stem_for_each_value(ax):
 def test_a_sum_of_many_dice_is_listed_by_its_total(ax):
     dice = iid("D", Die("D", 6), 60)
     mmse(dice[0], sum(dice)).plot(ax)
-    assert len(ax.lines[0].get_xdata()) == 301
+    totals, heights = ax.lines[0].get_xydata().T
+    assert heights == pytest.approx(totals / 60)
+    assert 140 < min(totals) < 170 and 250 < max(totals) < 280
 
 
 def test_a_name_is_never_read_as_mathematics(ax):

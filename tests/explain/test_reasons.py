@@ -113,7 +113,8 @@ def test_the_running_example_reads_as_a_solution_sheet(rolls):
     headings = [step.heading for step in worked.steps if step.heading]
     assert headings == ["Model", "Formula", "Moments", "Result", "Error"]
     for line in (
-        "E[X*Y] = E[X*E[Y | X]] = E[2**(X - 1)*X] = (1*1 + 2*2 + 3*4 + 4*8 + 5*16 + 6*32)/6 = 107/2",
+        "E[X*Y] = E[X*E[Y | X]] = E[2**(X - 1)*X]",
+        "= (1*1 + 2*2 + 3*4 + 4*8 + 5*16 + 6*32)/6 = 107/2",
         "107/2 - (21/2)*(7/2) = 67/4",
         "21/2 + (201/35)*(X - 7/2)",
     ):

@@ -14,7 +14,8 @@ _KATEX = """
 const katex = require(process.env.KATEX_MODULE);
 const faults = [];
 for (const source of JSON.parse(require("fs").readFileSync(0, "utf8"))) {
-  const strict = (code) => (code === "unknownSymbol" ? "ignore" : "error");
+  // A browser finds its own font for a letter that KaTeX has none for.
+  const strict = (code) => /^(unknownSymbol|symbolNotInFont)$/.test(code) ? "ignore" : "error";
   try { katex.renderToString(source, {displayMode: true, strict}); }
   catch (error) { faults.push(error.message + " in " + source); }
 }

@@ -220,7 +220,7 @@ def _whiten(work: Workings, result: Any, variables: Any, method: str) -> None:
             work.value(axis.value * axis.square),
         )
         work.write(
-            "The variance along each is its eigenvalue times its squared length. Divide by the root:",
+            "Along each, the variance is eigenvalue times squared length. Divide by its root:",
             equal(work.var(along), product([axis.value, axis.square]), spread),
             equal(along / Root(formula(spread)), result[place]),
         )

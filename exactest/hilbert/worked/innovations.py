@@ -39,7 +39,7 @@ class Innovations:
         return [self.work.value(combination(weights, row)) for weights in self._weights[:count]]
 
     def state_innovation(self, k: int) -> list[sp.Expr]:
-        """Write one term's prediction, innovation and variance. Return its weight on the earlier."""
+        """Write a term's prediction, innovation and variance. Return the prediction's weights."""
         problem, work = self.problem, self.work
         term, name, earlier = problem.terms[k], self.names[k], self.names[:k]
         squares = [step.variance for step in self.increments[:k]]

@@ -118,7 +118,7 @@ def _derive_start(work: Workings, record: NormalEquations) -> None:
 
 
 def _noise(work: Workings, transition: Transition) -> Formula:
-    """Write new variables as a function of the targets plus a noise. Return the noise's variance."""
+    """Write new variables as a function of the targets plus a noise, and return its variance."""
     rows = zip(transition.new, transition.matrix, transition.shift, strict=True)
     forms = [linear_form(new - combination(row, transition.targets) - b) for new, row, b in rows]
     noises = [combination(list(form.values()), list(form)) for form in forms]

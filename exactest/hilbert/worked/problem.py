@@ -102,7 +102,7 @@ class Problem:
         return self.work.E(residual**2) if len(targets) == 1 else self.work.dot(residual, residual)
 
     def state_moments(self) -> None:
-        """Derive each moment that the estimate needs; for many terms, those of the first and last."""
+        """Derive each moment that is needed; for many terms, those of the first and the last."""
         work = self.work
         work.section("Moments")
         terms = [self.terms[place] for place in shown_places(len(self.terms))]
