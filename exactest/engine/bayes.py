@@ -6,10 +6,11 @@ have closed forms, whose common factors cancel.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from exactest.engine.algebra import Monomial, Term, times
 from exactest.engine.densities import explained, shadows
@@ -18,7 +19,8 @@ from exactest.engine.measure import Measure
 from exactest.engine.parameters import Parameters
 from exactest.engine.posterior import Conditional, Route
 from exactest.engine.ranges import inlined, is_integer_valued
-from exactest.errors import DivergenceError, LimitError, NoClosedFormError
+from exactest.engine.sides import limit_at
+from exactest.errors import DivergenceError, LimitError, NoClosedFormError, NullEventError
 from exactest.exact.calculus.cases import Case
 from exactest.exact.calculus.cells import Cell, as_sum, disjoint, eliminated, smooth_cells, total
 from exactest.exact.calculus.pieces import piecewise
@@ -35,10 +37,14 @@ class _Observed:
     """Observations held at symbolic values: whole ones by an event, and others by a delta."""
 
     def __init__(
-        self, measure: Measure, observed: Sequence[sp.Expr], beside: Sequence[sp.Expr]
+        self,
+        measure: Measure,
+        observed: Sequence[sp.Expr],
+        fixed: Sequence[sp.Expr | None],
+        beside: Sequence[sp.Expr],
     ) -> None:
         self.engine = measure.engine
-        self.parameters = Parameters([*observed, *beside, measure.event])
+        self.parameters = Parameters([*observed, *beside, measure.event, *filter(None, fixed)])
         self.values: list[sp.Symbol] = []
         self.scales: list[tuple[sp.Expr, sp.Expr]] = []
         self.events: list[tuple[sp.Expr, int]] = []
@@ -55,6 +61,11 @@ class _Observed:
             self.values.append(value)
             self.scales.append((scale, shift) if is_whole else (sp.S.One, sp.S.Zero))
         self.twins = {v: sp.Dummy("y", real=True) for v in self.values if isinstance(v, Coordinate)}
+        pairs = zip(self.values, fixed, strict=True)
+        self.known = {
+            v: self.parameters.inward(z) for v, z in pairs if z is not None and v in self.twins
+        }
+        """The values of the continuous observations that are pinned."""
 
     def cells(self, terms: Sequence[Term], prepare: Callable[[Any], Any] = list) -> list[Cell]:
         """Finished cells for the mean of some terms, jointly with the observed values."""
@@ -62,15 +73,17 @@ class _Observed:
         for weight, monomial in terms:
             factors = [*engine.algebra.powers(monomial), *self.events]
             scale = self.parameters.inward(engine.ring.expr(weight))
-            cells = cells_of(engine.network, factors, self.pins, self.parameters)
+            cells = cells_of(engine.network, factors, self.pins, self.parameters, bool(self.known))
             found += prepare(cell._replace(value=scale * cell.value) for cell in cells)
-        return [self._twinned(cell) for cell in eliminated(found, self.twins)]
+        known = {**self.known, **{self.twins[v]: z for v, z in self.known.items()}}
+        return eliminated(found, self.twins, known)
 
-    def _twinned(self, cell: Cell) -> Cell:
-        if not cell.point_masses:
-            return cell
-        region = cell.region.replaced(self.twins) or Region()
-        return cell._replace(region=region, value=cell.value.xreplace(self.twins))
+    def where_finite(self, cells: Sequence[Cell]) -> Boolean:
+        """What the parameters must meet for no cell to diverge at any observed value."""
+        marked = [cell for cell in cells if is_undefined(cell.value)]
+        unknowns = tuple(self.values)
+        projected = eliminated(cell._replace(unknowns=unknowns) for cell in marked)
+        return self.parameters.outward(total(projected, self.parameters.facts)[1])
 
     def outward(self, expr: Any, slots: Sequence[sp.Expr]) -> Any:
         """A result in the user's symbols, at values of the observations. Edges count as inside."""
@@ -102,46 +115,54 @@ def conditional(
     observed: Sequence[sp.Expr],
     slots: tuple[sp.Dummy, ...],
     evidence: Monomial,
+    pinned: Mapping[sp.Dummy, sp.Expr],
 ) -> Conditional:
-    """The conditional mean of some terms, in closed form."""
+    """The conditional mean of some terms, in closed form. Some slots may be pinned to values."""
     hidden = measure.engine.algebra.total(terms)
-    held = _Observed(measure, observed, [hidden])
+    held = _Observed(measure, observed, [pinned.get(slot) for slot in slots], [hidden])
     facts, shown = held.parameters.facts, f"E[{brief(hidden)} | {brief(list(observed))[1:-1]}]"
     with explained(shown):
         below = held.cells([(1, evidence)])
         above = held.cells([(weight, times(monomial, evidence)) for weight, monomial in terms])
-        above = [
-            cell for cell in above if not is_undefined(cell.value) or _is_excused(measure, shown)
-        ]
+        if (is_finite := held.where_finite(above)) is sp.false:
+            raise DivergenceError(f"{shown} diverges at some observed values. Change the law.")
+        above = [cell for cell in above if not is_undefined(cell.value)]
         # Where a value has positive probability, densities through it do not count.
         orders = sorted({cell.point_masses for cell in below}, reverse=True)
-        layers = [_layer(above, below, order, facts) for order in orders]
-        pairs = [
-            (
-                piecewise(ratios, facts),
-                sp.Or(*(r.without_implied(facts).as_event() for r, _ in ratios)),
-            )
-            for ratios in ([(r, simplified(v[0] / v[1], r)) for r, v in layer] for layer in layers)
-            if ratios
-        ]
-    formula = held.outward(sp.Piecewise(*pairs[:-1], (pairs[-1][0], True)), slots)
-    top, bottom = (piecewise([(r, v[side]) for r, v in layers[-1]], facts) for side in (0, 1))
+        layers = {order: found for order in orders if (found := _layer(above, below, order, facts))}
+        if not layers:
+            raise NullEventError(f"What {shown} is given has probability 0. Check the values.")
+        formula = held.outward(_formula(held, layers), slots)
+    measure.engine.provisos.update({} if is_finite is sp.true else {is_finite: None})
+    lowest = layers[min(layers)]
+    top, bottom = (piecewise([(r, v[side]) for r, v in lowest], facts) for side in (0, 1))
 
     def averaging(function: sp.Expr) -> sp.Expr | None:
         if orders != [0] or evidence or function.free_symbols - {*slots, *held.parameters.symbols}:
             return None
-        return _averaged(held, layers[0], function, slots)
+        return _averaged(held, lowest, function, slots)
 
     top, bottom = (held.outward(part, slots) for part in (top, bottom))
     record = BayesRecord(hidden, observed, top, bottom, orders != [0], averaging)
     return Conditional(Route.BAYES, slots, formula, (), ((sp.S.One, record),))
 
 
-def _is_excused(measure: Measure, shown: str) -> bool:
-    """A divergent cell is left out if a proviso on the target's mean excludes it; else refused."""
-    if not measure.engine.provisos:
-        raise DivergenceError(f"{shown} is infinite for some observed values. Change the law.")
-    return False
+def _formula(held: _Observed, layers: Mapping[int, Sequence[Case]]) -> sp.Expr:
+    facts, pairs = held.parameters.facts, []
+    point = {value: z for value, z in held.known.items() if z.is_number}
+    for order, layer in layers.items():
+        ratios = [(region, simplified(top / bottom, region)) for region, (top, bottom) in layer]
+        if order == 0 and point:
+            pairs.append((limit_at(ratios, point, facts), sp.true))
+            break
+        inside = sp.Or(*(region.without_implied(facts).as_event() for region, _ in ratios))
+        inside = inside.xreplace({held.twins[value]: z for value, z in point.items()})
+        pairs.append((piecewise(ratios, facts), inside))
+        if inside is sp.true:
+            break
+    if pairs[-1][1] is sp.false:
+        raise NullEventError("The observed values cannot occur. Condition on values that can.")
+    return sp.Piecewise(*pairs[:-1], (pairs[-1][0], True))
 
 
 def _layer(above: Sequence[Cell], below: Sequence[Cell], order: int, facts: Region) -> list[Case]:
@@ -180,7 +201,7 @@ def support(
     measure: Measure, observed: Sequence[sp.Expr], evidence: Monomial
 ) -> Callable[[Any], bool]:
     """A test that observed values are within the closure of those that can occur."""
-    held = _Observed(measure, observed, [])
+    held = _Observed(measure, observed, [None] * len(observed), [])
     slots = [sp.Dummy(real=True) for _ in observed]
     regions = (
         cell.region.without_implied(held.parameters.facts)

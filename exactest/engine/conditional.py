@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import sympy as sp
@@ -13,11 +12,14 @@ from exactest.engine import bayes, gaussian, posterior
 from exactest.engine.algebra import Atom, Kind, Monomial, Term, independent_parts, mask_of, times
 from exactest.engine.measure import Measure
 from exactest.engine.posterior import Conditional, Route
-from exactest.engine.support import placeholders_for
-from exactest.errors import NoClosedFormError
+from exactest.engine.ranges import is_sure
+from exactest.engine.support import placeholders_for, value_of
+from exactest.errors import DivergenceError, NoClosedFormError
 from exactest.exact.ring import Weight
 from exactest.model.built import definition
 from exactest.model.variable import is_random, variables_in
+
+Pinned = Mapping[sp.Dummy, sp.Expr]
 
 # Up to this many observed values, a query for each is quicker and surer than a closed form.
 _FEW_VALUES = 16
@@ -25,28 +27,65 @@ _FEW_VALUES = 16
 
 def conditional_mean(measure: Measure, target: sp.Expr, given: Sequence[sp.Expr]) -> Conditional:
     """The conditional expectation, as a formula in one placeholder for each observation."""
-    if measure.pins:
-        whole = conditional_mean(measure.free, target, [*given, *measure.pins])
-        mine, pinned = whole.placeholders[: len(given)], whole.placeholders[len(given) :]
-        formula = whole.formula.xreplace(dict(zip(pinned, measure.pins.values(), strict=True)))
-        return whole._replace(placeholders=mine, formula=formula)
-    algebra = measure.engine.algebra
-    if not measure.engine.tails.is_light(algebra.term(target)[1]):
-        _check_integrable(measure, target)
-    placeholders = placeholders_for(given)
+    mine = placeholders_for(given)
+    pinned = dict(
+        zip(
+            placeholders_for([*given, *measure.pins])[len(given) :],
+            measure.pins.values(),
+            strict=True,
+        )
+    )
+    measure, given = measure.free, [*given, *measure.pins]
+    if not _is_integrable(measure, target):
+        _check_conditionally_integrable(measure, target, given, pinned)
+    found = _by_routes(measure, target, given, pinned)
+    return found._replace(
+        placeholders=mine, formula=value_of(found.formula, pinned) if pinned else found.formula
+    )
+
+
+def _by_routes(
+    measure: Measure, target: sp.Expr, given: Sequence[sp.Expr], pinned: Pinned
+) -> Conditional:
+    algebra, placeholders = measure.engine.algebra, placeholders_for(given)
     held = algebra.mask(*given) | mask_of(measure.indicator)
     groups = _split(measure, averaged(measure, [algebra.term(target)], held), given, placeholders)
     result = Conditional(Route.TOWER, placeholders, sp.S.Zero)
     for known, hidden in groups.items():
-        part = _of_hidden(measure, hidden, given, placeholders)
-        result = result.plus(known, part)
+        result = result.plus(known, _of_hidden(measure, hidden, given, placeholders, pinned))
     return result
 
 
-def _check_integrable(measure: Measure, target: sp.Expr) -> None:
-    # The conditional mean may have a closed form though the mean has none.
-    with suppress(NoClosedFormError):
+def _is_integrable(measure: Measure, target: sp.Expr) -> bool:
+    """Whether the mean exists for all parameters, so that no route can cancel a divergence."""
+    engine = measure.engine
+    if engine.tails.is_light(engine.algebra.term(target)[1]):
+        return True
+    before = dict(engine.provisos)
+    try:
         measure.mean(target)
+        return engine.provisos == before
+    except (DivergenceError, NoClosedFormError):
+        return False
+    finally:
+        engine.provisos = before
+
+
+def _check_conditionally_integrable(
+    measure: Measure, target: sp.Expr, given: Sequence[sp.Expr], pinned: Pinned
+) -> None:
+    """E[1/Z | Z] exists though E[1/Z] does not: only |target| given the observations matters."""
+    if is_sure(sp.Ge(target, 0, evaluate=False)):
+        return
+    try:
+        provisos = dict(measure.engine.provisos)
+        _by_routes(measure, target**2, given, pinned)
+        if measure.engine.provisos == provisos:
+            return
+        measure.engine.provisos = provisos
+    except (DivergenceError, NoClosedFormError):
+        pass
+    _by_routes(measure, sp.Abs(target), given, pinned)
 
 
 def averaged(measure: Measure, terms: Sequence[Term], held: int) -> list[Term]:
@@ -131,7 +170,11 @@ def _recognised(
 
 
 def _of_hidden(
-    measure: Measure, terms: list[Term], given: Sequence[sp.Expr], placeholders: Sequence[sp.Dummy]
+    measure: Measure,
+    terms: list[Term],
+    given: Sequence[sp.Expr],
+    placeholders: Sequence[sp.Dummy],
+    pinned: Pinned,
 ) -> Conditional:
     engine = measure.engine
     places, mask = _related(measure, mask_of(f for _, part in terms for f in part), given)
@@ -147,7 +190,7 @@ def _of_hidden(
     values = posterior.value_count(measure, observed)
     if values is None or values > _FEW_VALUES:
         try:
-            return bayes.conditional(measure, terms, observed, slots, evidence)
+            return bayes.conditional(measure, terms, observed, slots, evidence, pinned)
         except NoClosedFormError:
             if values is None:
                 raise

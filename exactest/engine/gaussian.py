@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import count
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from exactest.engine.algebra import Kind, Term
+from exactest.engine.algebra import Term
 from exactest.engine.measure import Measure
 from exactest.engine.parameters import nonzero
 from exactest.engine.posterior import Conditional, Route

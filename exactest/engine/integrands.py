@@ -14,6 +14,7 @@ from exactest.engine.parameters import Parameters
 from exactest.engine.ranges import stand_in
 from exactest.engine.rotation import independent_normals, rotated
 from exactest.errors import NoClosedFormError
+from exactest.exact.calculus.cases import Held
 from exactest.exact.calculus.cells import Cell, smooth_cells
 from exactest.exact.calculus.regions import Coordinate
 from exactest.exact.convolution import too_many_rows
@@ -32,6 +33,7 @@ from exactest.model.variable import RandomVariable, Source, is_random, variables
 _FEW_OUTCOMES = 12
 _MAX_OUTCOMES = 500
 _MAX_COPIES = 12
+_JUMPING = (Indicator, sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.Mod, sp.frac)
 
 
 class _State(NamedTuple):
@@ -48,9 +50,16 @@ _Weighted = tuple[_State, sp.Expr]
 
 
 def cells_of(
-    network: Network, factors: tables.Powers, pins: Sequence[sp.Expr], parameters: Parameters
+    network: Network,
+    factors: tables.Powers,
+    pins: Sequence[sp.Expr],
+    parameters: Parameters,
+    holds: bool = False,
 ) -> Iterator[Cell]:
-    """Smooth cells whose total is the mean of a product, times Dirac's delta of each pin."""
+    """Smooth cells whose total is the mean of a product, times Dirac's delta of each pin.
+
+    If it `holds`, the factors with jumps are left whole until the pins are solved.
+    """
     wanted = "E[" + brief(sp.Mul(*(expr**power for expr, power in factors))) + "]"
     found = list(branches(network, factors, pins))
     for source, law in (item for branch in found for item in branch.laws.items()):
@@ -59,6 +68,9 @@ def cells_of(
         if count.is_Integer and count > 3 * MAX_DIGITS and not isinstance(law, DiscreteUniformLaw):
             raise too_many_rows(source.name)
     for branch in found:
+        if holds:
+            jumping = (Held(e) if e.has(*_JUMPING) else e for e in branch.exprs[len(pins) :])
+            branch = branch._replace(exprs=(*branch.exprs[: len(pins)], *jumping))
         for state, weight in _with_laws(
             branch, len(pins), "a conditional mean" if pins else wanted
         ):

@@ -14,7 +14,14 @@ from exactest.engine.expectation import Expectations
 from exactest.engine.nodes import Key
 from exactest.engine.ranges import finite_values, is_integer_valued
 from exactest.engine.validity import Validity
-from exactest.errors import LimitError, ModelError, NullEventError, QueryError
+from exactest.errors import (
+    DivergenceError,
+    LimitError,
+    ModelError,
+    NoClosedFormError,
+    NullEventError,
+    QueryError,
+)
 from exactest.exact.calculus.pieces import has_cases, is_always_zero, where_zero
 from exactest.exact.convolution import MAX_ROWS, too_many_rows
 from exactest.exact.forms import tidy
@@ -47,14 +54,15 @@ class Measure:
 
         `beside` holds the rest of the query, which has been admitted before.
         """
-        self._check_names([self.event, *exprs], beside)
+        self.check_names([self.event, *exprs], beside)
         self._validity.check_laws([self.event, *exprs])
         if self._possibility is not sp.true:
             self.engine.provisos[self._possibility] = None
         for expr in exprs:
             self._validity.check_values(expr, self.event, real)
 
-    def _check_names(self, exprs: Sequence[sp.Basic], beside: Sequence[sp.Basic]) -> None:
+    def check_names(self, exprs: Sequence[sp.Basic], beside: Sequence[sp.Basic]) -> None:
+        """Refuse a name with two meanings in one query."""
         # While no name has had two meanings in any query, only the new part needs a look.
         try:
             if self._names is not None:
@@ -103,7 +111,23 @@ class Measure:
 
     def mean(self, expr: sp.Expr) -> sp.Expr:
         """E[expr]."""
-        return self._mean([self.engine.algebra.term(expr)])
+        try:
+            return self._mean([self.engine.algebra.term(expr)])
+        except DivergenceError as refusal:
+            return self._mean_of_whole(expr, refusal)
+
+    def _mean_of_whole(self, expr: sp.Expr, refusal: DivergenceError) -> sp.Expr:
+        """The terms of a sum may each diverge though the sum does not."""
+        if not expr.has(sp.Add) or len(variables_in(expr)) > 1:
+            raise refusal
+        engine, evidence = self.engine, self.evidence_on(self.engine.algebra.mask(expr))
+        factors = [(sp.together(expr), 1), *engine.algebra.powers(evidence)]
+        try:
+            value, proviso = densities.mean(engine.network, factors, is_light=False)
+        except (DivergenceError, NoClosedFormError):
+            raise refusal from None
+        engine.provisos.update({} if proviso is sp.true else {proviso: None})
+        return value / self._chance_of(evidence)
 
     def inner(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
         """E[left*right]."""

@@ -10,7 +10,8 @@ from sympy.logic.boolalg import Boolean
 from exactest.engine.conditional import conditional_mean
 from exactest.engine.measure import Measure
 from exactest.engine.nodes import Key
-from exactest.engine.support import Support, value_of
+from exactest.engine.ranges import finite_values, is_integer_valued, is_whole_law
+from exactest.engine.support import Support
 from exactest.errors import NoClosedFormError, NullEventError
 from exactest.exact.calculus.pieces import is_always_zero
 from exactest.exact.functions import Indicator
@@ -38,10 +39,22 @@ def _is_pin(measure: Measure, part: Boolean, observed: sp.Expr, value: sp.Expr) 
     if is_random(value) or measure.engine.network.is_listable(observed):
         return False
     measure.admit([observed])
+    if value.free_symbols and _varies_continuously(measure, observed):
+        return True  # It may have mass at some values, and the conditional mean covers those too.
     try:
         return is_always_zero(measure.mean(Indicator(part)))
     except NoClosedFormError:
         return False
+
+
+def _varies_continuously(measure: Measure, observed: sp.Expr) -> bool:
+    algebra = measure.engine.algebra
+    laws = (source.law for source in algebra.sources_in(algebra.mask(observed)))
+    if all(is_whole_law(law) or law.outcome_count((0,)) is not sp.oo for law in laws):
+        return False
+    return (
+        not is_integer_valued(observed) and finite_values(measure.engine.network, observed) is None
+    )
 
 
 class PinnedMeasure(Measure):
@@ -52,19 +65,28 @@ class PinnedMeasure(Measure):
         self.pins = pins
         self.free = Measure(event, self.engine)
         self.free.admit(list(pins))
-        if not Support(self.free, list(pins)).holds(list(pins.values())):
+        if not Support(self.free, list(pins)).holds(list(pins.values())) or self._excludes_event():
             shown = ", ".join(f"{brief(z)} = {brief(value)}" for z, value in pins.items())
-            raise NullEventError(f"{shown} cannot occur. Condition on a value that can.")
+            beside = "" if event is sp.true else f" together with {brief(event)}"
+            raise NullEventError(f"{shown} cannot occur{beside}. Condition on a value that can.")
+
+    def _excludes_event(self) -> bool:
+        """`Support` counts edges as inside, and U > 1/2 does not hold at its edge."""
+        if self.event is sp.true:
+            return False
+        return is_always_zero(PinnedMeasure(sp.true, self.pins).mean(Indicator(self.event)))
 
     def admit(
         self, exprs: Sequence[sp.Basic], real: bool = True, beside: Sequence[sp.Basic] = ()
     ) -> None:
-        self.free.admit(exprs, real, [*beside, *self.pins])
+        known = [expr.xreplace(self.pins) for expr in exprs]
+        self.free.admit(known, real, [*beside, *self.pins])
+        self.check_names([*exprs, *self.pins], beside)
 
     def mean(self, expr: sp.Expr) -> sp.Expr:
-        found = conditional_mean(self.free, expr, list(self.pins))
+        found = conditional_mean(self, expr, [])
         self.engine.provisos.update(dict.fromkeys(found.conditions))
-        return value_of(found.formula, found.placeholders, list(self.pins.values()))
+        return found.formula
 
     def inner(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
         return self.mean(left * right)

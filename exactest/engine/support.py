@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from functools import cache, cached_property
 from typing import Any
 
@@ -51,9 +51,9 @@ def function_of(formula: sp.Expr, placeholders: Sequence[sp.Dummy]) -> Callable[
     return function
 
 
-def value_of(formula: sp.Expr, placeholders: Sequence[sp.Dummy], values: Any) -> sp.Expr:
-    """A formula at some observed values."""
-    return function_of(formula, placeholders)(values)
+def value_of(formula: sp.Expr, values: Mapping[sp.Dummy, sp.Expr]) -> sp.Expr:
+    """A formula at values of some of its placeholders."""
+    return function_of(formula, list(values))(list(values.values()))
 
 
 class Support:

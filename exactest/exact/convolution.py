@@ -36,7 +36,8 @@ class Lattice(NamedTuple):
     @classmethod
     def of(cls, value_sets: Iterable[Collection[Value]]) -> Lattice | None:
         """The lattice of the sums, or None if a value is not rational."""
-        lows, span, top, bottom = [], 0, 0, 1
+        lows, top, bottom = [], 0, 1
+        span: Value = 0
         for values in value_sets:
             if not values or not all(map(is_rational, values)):
                 return None

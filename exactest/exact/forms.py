@@ -16,6 +16,7 @@ from exactest.exact.zero import is_zero
 # Nobody reads a longer answer, and SymPy is slow to build one.
 _MAX_TIDY_TERMS = 5_000
 _MAX_GROUPS = 8
+_COUNTS = frozenset("kmnKMN")
 _SMALL, _LARGE = sp.Rational(1, 7), sp.Integer(100)
 
 
@@ -70,7 +71,8 @@ def written(field: Field, top: Polynomial, bottom: Polynomial) -> sp.Expr:
         return whole
     # 1 - exp(-a) is shorter than (exp(a) - 1)*exp(-a).
     apart = sp.Add(*(_factored(field, *field.reduced(group, bottom)) for group in groups))
-    return apart if length(apart) <= length(whole) else whole
+    allowance = 0 if len(bottom) > 1 else 1  # A long denominator is not written twice.
+    return apart if length(apart) < length(whole) + allowance else whole
 
 
 def _is_transcendental(generator: sp.Expr) -> bool:
@@ -83,7 +85,7 @@ def _factored(field: Field, top: Polynomial, bottom: Polynomial) -> sp.Expr:
     scale, factors = ratio(top_scale, bottom_scale), above + [(base, -k) for base, k in below]
     for place, (base, power) in enumerate(factors):
         # -p*(1 - p) reads well, but -(1 - a)/2, -(b - a)*c and -b/(1 - a) do not.
-        is_loose = len(above) == 1 or (base.is_Add and not base.as_coeff_Add()[0])
+        is_loose = len(above) == 1 or not (1 - base).is_Symbol
         if scale < 0 and base.is_Add and power % 2 and _has_minus(base) and is_loose:
             factors[place], scale = (-base, power), -scale
     return _merge_powers(sp.Mul(scale, *(base**power for base, power in factors)))
@@ -126,7 +128,8 @@ def _typical(generator: sp.Expr) -> Fraction:
         size = Enclosure(generator, 64).bounds[0]
         return Fraction(size).limit_denominator(1000) if abs(size) < 1e30 else Fraction(1)
     if generator.is_Symbol:
-        typical = _LARGE if generator.is_integer or type(generator) is not sp.Symbol else _SMALL
+        is_count = generator.is_integer or generator.name in _COUNTS
+        typical = _LARGE if is_count or type(generator) is not sp.Symbol else _SMALL
         return Fraction(typical.p, typical.q)
     base = generator.base if generator.is_Pow or isinstance(generator, sp.exp) else _SMALL
     return Fraction(1000) if base.is_number and (base > 1) == sp.true else Fraction(1, 1000)

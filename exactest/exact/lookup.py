@@ -68,9 +68,10 @@ class Rows(sp.AtomicExpr):
 
 
 def _spelt(value: Value) -> str:
-    if is_rational(value) or value.is_Rational:
-        return f"{value.numerator:x}/{value.denominator:x}"
-    return text(value) + str(sorted(sp.srepr(symbol) for symbol in value.free_symbols))
+    expr = to_expr(value)
+    if expr.is_Rational:
+        return f"{expr.p:x}/{expr.q:x}"
+    return text(expr) + str(sorted(sp.srepr(symbol) for symbol in expr.free_symbols))
 
 
 def _same(left: Value, right: Value) -> bool:

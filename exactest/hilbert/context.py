@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,7 +15,6 @@ from exactest.engine.pinned import measure_given
 from exactest.errors import ExactestError, LimitError
 from exactest.exact.calculus.pieces import by_cases, finished, has_cases
 from exactest.exact.deadline import one_query
-from exactest.exact.forms import length
 from exactest.exact.printing import printable
 from exactest.model.graph import Specialisation
 

@@ -96,7 +96,7 @@ class BinomialLaw(Law):
         if not self.p.is_Rational:
             return super().outcomes(components)
         p = to_value(self.p)
-        masses = [(0, 1 - p), (1, p)]
+        masses: list[tuple[Any, Any]] = [(0, 1 - p), (1, p)]
         if self.n != 1:
             masses = repeated_sum(masses, int(self.n), f"a count of {self.n} trials")
         return (((count,), mass) for count, mass in masses)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.linear import Constraint
-from exactest.exact.calculus.regions import Region, in_fixed_order
+from exactest.exact.calculus.regions import Region, in_fixed_order, moving
 from exactest.exact.forms import tidy
 from exactest.exact.printing import brief
 
@@ -235,6 +235,8 @@ def _end(item: Constraint, x: sp.Symbol) -> tuple[int, sp.Expr]:
 
 
 def _rounded(end: sp.Expr, side: int, relation: str) -> sp.Expr:
+    if moving(end):  # Almost surely it is not whole, so floor alone serves for both ends.
+        return sp.floor(end) + int(side > 0)
     inward, outward = (sp.ceiling, sp.floor) if side > 0 else (sp.floor, sp.ceiling)
     return inward(end) if relation == ">=" else outward(end) + side
 
@@ -242,14 +244,12 @@ def _rounded(end: sp.Expr, side: int, relation: str) -> sp.Expr:
 def _at_point(
     region: Region, x: sp.Symbol, point: sp.Expr, lows: dict[sp.Expr, None]
 ) -> Iterator[Span]:
-    rest = region.replaced({x: point})
-    for needed, relation in [
-        (point - sp.floor(point), "="),
-        *((point - low, ">=") for low in lows),
-    ]:
+    whole = sp.floor(point)
+    rest = region.replaced({x: whole})
+    for needed, relation in [(point - whole, "="), *((whole - low, ">=") for low in lows)]:
         rest = None if rest is None else rest.given(needed, relation)
     if rest is not None:
-        yield Span(rest, point, point)
+        yield Span(rest, whole, whole)
 
 
 def _binding(region: Region, ends: list[sp.Expr], side: int) -> Iterator[tuple[Region, sp.Expr]]:

@@ -28,6 +28,17 @@ _SIGNS = {
 }
 
 
+class Held(sp.Function):
+    """A factor that is not cut into cases until the pins are solved.
+
+    Cutting drops boundaries, and a pin may put all the probability on one.
+    """
+
+    @classmethod
+    def eval(cls, factor: sp.Expr) -> sp.Expr | None:
+        return None if factor.free_symbols else factor
+
+
 def is_branching(node: sp.Basic) -> bool:
     """Whether a node is defined by cases."""
     return isinstance(node, BRANCHING) or bool(node.is_Pow and node.base.is_zero)
@@ -70,7 +81,7 @@ def _outermost(expr: sp.Basic, chosen: Chooser) -> Iterator[sp.Basic]:
     pending, seen = [expr], set()
     while pending:
         node = pending.pop()
-        if node.args and id(node) not in seen:
+        if node.args and id(node) not in seen and not isinstance(node, Held):
             seen.add(id(node))
             if chosen(node):
                 yield node

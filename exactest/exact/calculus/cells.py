@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.bounds import factored, slope_and_rest, solved, spans
-from exactest.exact.calculus.cases import Case, cases, is_branching, where
+from exactest.exact.calculus.cases import Case, Held, cases, is_branching, where
 from exactest.exact.calculus.integrals import integrals
 from exactest.exact.calculus.linear import RELATIONS, Constraint
 from exactest.exact.calculus.pieces import assembled
@@ -25,6 +25,8 @@ _MAX_ROUNDINGS = 6
 # Up to the first of these a sum is written out at once; up to the second, if all else fails.
 _FEW_VALUES, _MAX_VALUES = 6, 60
 _ROUNDING = (sp.floor, sp.ceiling, sp.Mod, sp.frac)
+
+Rule = Mapping[sp.Symbol, sp.Expr]
 
 
 class Cell(NamedTuple):
@@ -62,18 +64,22 @@ def smooth_cells(cell: Cell) -> Iterator[Cell]:
 
 @one_calculation()
 def eliminated(
-    cells: Iterable[Cell], twins: Mapping[sp.Symbol, sp.Symbol] | None = None
+    cells: Iterable[Cell], twins: Rule | None = None, known: Rule | None = None
 ) -> list[Cell]:
     """Smooth cells with every unknown integrated or summed out. Their regions may overlap.
 
-    A pin that turns out to be a point mass has its coordinates replaced by their `twins`.
+    A pin that turns out to be a point mass has its coordinates replaced by their `twins`. Once
+    the pins are solved, each `Held` factor is taken at the `known` values.
     """
     done, pending = [], list(cells)
     while pending:
         following = []
         for cell in _merged(pending):
             check_time()
-            if cell.unknowns or cell.pins:
+            if not cell.pins and (held := cell.value.atoms(Held)):
+                opened = {each: each.args[0].xreplace(known or {}) for each in held}
+                following += smooth_cells(cell._replace(value=cell.value.xreplace(opened)))
+            elif cell.unknowns or cell.pins:
                 following += _advanced(cell, twins or {})
             else:
                 done += [cell._replace(region=region) for region in solved(cell.region)]
@@ -95,7 +101,7 @@ def _merged(cells: Sequence[Cell]) -> Iterator[Cell]:
             yield cell._replace(value=value)
 
 
-def _advanced(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> list[Cell]:
+def _advanced(cell: Cell, twins: Rule) -> list[Cell]:
     if (unrounded := _without_a_rounding(cell)) is not None:
         return unrounded
     if cell.pins:
@@ -173,7 +179,8 @@ def _not_a_mark(unknown: sp.Symbol) -> sp.Expr:
 
 def _without_a_rounding(cell: Cell) -> list[Cell] | None:
     """Name the floor of something that varies: it is one more whole unknown, with two bounds."""
-    exprs = sp.Tuple(cell.value, *cell.pins, *(u for item in cell.region for u, _ in item.terms))
+    value = cell.value.xreplace(dict.fromkeys(cell.value.atoms(Held), sp.S.One))
+    exprs = sp.Tuple(value, *cell.pins, *(u for item in cell.region for u, _ in item.terms))
     varying = [n for n in exprs.atoms(*_ROUNDING) if not n.free_symbols.isdisjoint(cell.unknowns)]
     if not varying:
         return None
@@ -202,7 +209,7 @@ def _rewritten(cell: Cell, old: sp.Expr, new: sp.Expr, *bounds: Boolean) -> list
     return [cell._replace(region=region, value=value, pins=tuple(pins)) for region in regions]
 
 
-def _without_a_pin(cell: Cell, twins: Mapping[sp.Symbol, sp.Symbol]) -> Iterator[Cell]:
+def _without_a_pin(cell: Cell, twins: Rule) -> Iterator[Cell]:
     pin, *others = cell.pins
     free = [u for u in cell.unknowns if isinstance(u, Coordinate) and pin.has(u)]
     if not free:

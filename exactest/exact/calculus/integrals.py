@@ -92,8 +92,8 @@ def _has_lone_pole(stretch: Stretch, expansion: Expansion) -> bool:
         orders = {shape: of_kind(shape, "power").get(end, sp.S.Zero) for shape in expansion}
         singular = [shape for shape, order in orders.items() if not order.is_nonnegative]
         for shape in singular if len(singular) == 1 else ():
-            may_vanish = of_kind(shape, "erf") or of_kind(shape, "log")
-            may_vanish = may_vanish or any(order < 0 for order in of_kind(shape, "exp"))
+            is_flat = any(order < 0 for order in of_kind(shape, "exp"))
+            may_vanish = is_flat or of_kind(shape, "erf") or of_kind(shape, "log")
             is_strong = (orders[shape] + 1).is_nonpositive
             if is_strong and not may_vanish and value_at(expansion[shape], end).is_nonzero:
                 return True

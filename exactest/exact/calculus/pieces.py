@@ -92,6 +92,7 @@ def assembled(found: Sequence[Case], facts: Region = EVERYWHERE) -> tuple[sp.Exp
 def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
     """Disjoint cases as a `Piecewise`, with whatever they leave out given to any of them."""
     groups: dict[sp.Expr, list[Region]] = {}
+    found = [(region, _without_idle_floors(value, region)) for region, value in found]
     found = _with_points_absorbed(found) if 1 < len(found) <= _MAX_SHORTENED else found
     places: dict[sp.Expr, tuple[bool, float, int]] = {}
     for region, value in found:
@@ -106,6 +107,12 @@ def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
     return sp.Piecewise(*pairs, (values[-1], True))
 
 
+def _without_idle_floors(value: sp.Expr, region: Region) -> sp.Expr:
+    """floor(n) as n, where n is whole."""
+    floors = value.atoms(sp.floor)
+    return value.xreplace({f: f.args[0] for f in floors if region.sign(f.args[0] - f) == 0})
+
+
 def _with_points_absorbed(found: Sequence[Case]) -> list[Case]:
     """The cases, with the formula of a wide one used at each point where it is right as well."""
     points = [_point(region) for region, _ in found]
@@ -115,9 +122,14 @@ def _with_points_absorbed(found: Sequence[Case]) -> list[Case]:
         gap = _tidied(first.xreplace(point) - second.xreplace(point))
         return gap == 0
 
+    def simplest(value: sp.Expr, point: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+        at_point = _tidied(value.xreplace(point))
+        own = value if is_undefined(at_point) else at_point
+        return next((other for other in wide if agrees(other, value, point)), own)
+
+    pairs = zip(found, points, strict=True)
     return [
-        (region, next((other for other in wide if point and agrees(other, value, point)), value))
-        for (region, value), point in zip(found, points, strict=True)
+        (region, simplest(value, point) if point else value) for (region, value), point in pairs
     ]
 
 
