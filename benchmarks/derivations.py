@@ -1,5 +1,7 @@
 """Derivations, checks and plots. Each time includes the estimate, so it bounds what they add."""
 
+from sympy import Symbol
+
 from benchmarks.harness import Workload
 from exactest import (
     Bernoulli,
@@ -55,7 +57,7 @@ def thinned():
 
 def coin():
     Q = Uniform("Q", 0, 1)
-    return Q, Binomial("K", 100, Q)
+    return Q, Binomial("K", Symbol("n", integer=True, positive=True), Q)
 
 
 def derived(name, build, seconds, method=None):
@@ -83,7 +85,7 @@ WORKLOADS = [
     derived("Gaussian, 3 readings", lambda: mmse(*readings(3)), 0.2),
     derived("2 Kalman steps", lambda: filtered(2), 0.2),
     derived("thinned Poisson", lambda: mmse(*thinned()), 0.2),
-    derived("bias of a coin", lambda: mmse(*coin()), 0.2),
+    derived("bias of a coin from n flips", lambda: mmse(*coin()), 0.2),
     derived("200 Kalman steps", lambda: filtered(200), 2),
     derived("100 readings", lambda: llse(*readings(100)), 2),
     derived("1,000 dice", lambda: llse(*one_die_and_total(1000)), 2),

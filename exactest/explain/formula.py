@@ -223,7 +223,7 @@ class Quotient(Formula):
 
 def _on_one_level(part: Formula, style: Style) -> str:
     """67/4 with a slash, since a fraction inside a fraction is set too small to read."""
-    if isinstance(part, Exact) and part.expr.is_Rational and part.expr.q > 1:
+    if isinstance(part, Exact) and part.expr.is_Rational and part.rank_in(style) is Rank.FRACTION:
         return "/".join(style.exact(sp.Integer(n)) for n in (part.expr.p, part.expr.q))
     if isinstance(part, Power) and part.base.rank_in(style) is Rank.FRACTION:
         return style.power(style.brackets(_on_one_level(part.base, style)), str(part.exponent))

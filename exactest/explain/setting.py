@@ -23,6 +23,7 @@ from exactest.model.rows import RowsLaw
 from exactest.model.variable import RandomVariable, Source, ancestors, variables_in
 
 _MOST_LAWS = 12
+_MOST_NAMES = 6
 
 Group = list[RandomVariable]
 
@@ -51,7 +52,8 @@ def _state_independence(work: Workings, variables: Group) -> None:
     sources = {variable.source for variable in variables}
     if not any(source.parents for source in sources):
         if len(sources) == len(variables) > 1:
-            work.write(Words("{} are independent.", series(variables)))
+            names = series(variables) if len(variables) <= _MOST_NAMES else "All of these"
+            work.write(Words("{} are independent.", names))
         elif len(sources) > 1:
             work.write("Variables from separate laws are independent.")
     elif len(sources) > 2:
@@ -96,7 +98,17 @@ def _groups(sources: Sequence[Source], variables: Sequence[RandomVariable]) -> l
         everyone = [RandomVariable(n, source, place) for place, n in enumerate(source.names)]
         found = list(members[source]) if isinstance(source.law, RowsLaw) else everyone
         groups.setdefault(source if is_alone else source.law_digest, []).extend(found)
-    return list(groups.values())
+    return [part for group in groups.values() for part in _by_stem(group)]
+
+
+def _by_stem(group: Group) -> list[Group]:
+    """Many copies as runs such as V_1, ..., V_n, so that the dots hide no other name."""
+    if len(group) <= _MOST_NAMES or group[0].source is group[-1].source:
+        return [group]
+    runs: dict[str, Group] = {}
+    for variable in group:
+        runs.setdefault(variable.name.rstrip("0123456789"), []).append(variable)
+    return list(runs.values())
 
 
 def _state(work: Workings, group: Group) -> None:

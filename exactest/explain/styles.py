@@ -120,7 +120,7 @@ class Style:
         return _LONG_NUMBER.sub(self._shortened, _Plain().doprint(expr))
 
     def _shortened(self, number: re.Match[str]) -> str:
-        return f"{number[1]}...({len(number[2])} digits)...{number[3]}"
+        return f"{number[1]}...({len(number[2])} more digits)...{number[3]}"
 
     def words(self, words: str) -> str:
         """Text inside a formula."""
@@ -184,7 +184,7 @@ class LatexStyle(Style):
         return self._portable(_LONG_NUMBER.sub(self._shortened, _Latex().doprint(expr)))
 
     def _shortened(self, number: re.Match[str]) -> str:
-        return rf"{{{number[1]}\ldots\text{{({len(number[2])} digits)}}\ldots{number[3]}}}"
+        return rf"{{{number[1]}\ldots\text{{({len(number[2])} more digits)}}\ldots{number[3]}}}"
 
     def words(self, words: str) -> str:
         return self._portable(math_text(words))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from functools import partial
 from typing import Any
 
 import sympy as sp

@@ -1,11 +1,14 @@
 """Every estimate and query of the casebook has a derivation that verifies and can be typeset."""
 
 import ast
+import re
+from fractions import Fraction
 from functools import cache
 
 import pytest
 
 from exactest import Estimate, LinearEstimate, derive
+from exactest.explain.judge import Judge
 from exactest.hilbert.worked.geometry import BODIES
 from tests.casebook import cases, scope_of
 from tests.explain.typesetting import assert_compiles, assert_katex_parses
@@ -58,6 +61,17 @@ def test_every_derivation_verifies(name):
 
 def everything():
     return [derivation for name in CASES for derivation in derivations(name).values()]
+
+
+def test_arithmetic_reads_as_what_is_evaluated():
+    """Python reads the printed sums and products, so a missing bracket would show."""
+    steps = (step for derivation in everything() for step in derivation.steps)
+    sides = {repr(side): side for s in steps for e in s.equations() for side in e.sides}
+    numeric = {text: side for text, side in sides.items() if re.fullmatch(r"[-+*/() 0-9]+", text)}
+    assert len(numeric) > 500
+    for text, side in numeric.items():
+        read = eval(re.sub(r"\d+", r"Fraction(\g<0>)", text), {"Fraction": Fraction})
+        assert read == side.value(Judge()), text
 
 
 def test_every_derivation_compiles_within_the_margins():

@@ -25,6 +25,7 @@ from exactest import (
 )
 from exactest.exact.lettering import for_pdflatex, markdown_text, math_name
 from exactest.explain.breaking import broken
+from exactest.explain.formula import formula
 from tests.explain.typesetting import (
     assert_compiles,
     assert_katex_parses,
@@ -131,8 +132,20 @@ def test_large_problems_fit_the_page(long_ones, size):
 
 def test_large_problems_parse_and_stay_short(long_ones):
     assert max(len(str(derivation)) for derivation in long_ones) < 40_000
-    assert "digits)" in long_ones[6].latex()
     assert_katex_parses([derivation.markdown() for derivation in long_ones])
+
+
+def test_long_numbers_are_visibly_shortened():
+    def shown(number):
+        return repr(formula(number))
+
+    assert shown(sp.Rational(1, 3) + sp.Rational(1, 10**30)).endswith("/3" + "0" * 30)
+    assert shown(-(sp.Rational(999, 1000) ** 1500)) == "-0.222962..."
+    assert shown(sp.Rational(1, 3) ** 100) == "(1.94032...*10**-48)"
+    assert shown(sp.Integer(10) ** 5000) == "100000000000...(4977 more digits)...000000000000"
+    assert shown(sum(map(sp.sin, range(1, 7)))) == "-0.103253..."
+    # Just under 1/2, though the nearest float is 0.5.
+    assert not shown(sp.Rational(1, 2) - sp.Rational(1, 10**50)).startswith("0.5")
 
 
 def test_a_line_never_breaks_inside_a_number_or_after_a_sign():
