@@ -1,7 +1,5 @@
 """Names stay text, and nothing runs past the margin."""
 
-import subprocess
-
 import pytest
 import sympy as sp
 
@@ -29,8 +27,8 @@ from exactest.explain.formula import formula
 from tests.explain.typesetting import (
     assert_compiles,
     assert_katex_parses,
+    glyphs,
     katex_faults,
-    need_tex,
     tex_faults,
 )
 
@@ -87,11 +85,8 @@ def test_sympys_own_latex_keeps_a_name_as_text():
     assert_compiles([f"${for_pdflatex(sp.latex(Die(n, 6) ** 2))}$" for n in NAMES if len(n) < 20])
 
 
-def test_a_name_can_be_read_back_from_the_page(tmp_path):
-    need_tex()
-    derive(E, Die(r"cost$ & 5% {a}\b #", 2)).save(tmp_path / "page.pdf")
-    page = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
-    assert r"cost$&5%{a}\b#" in "".join(page.split())
+def test_a_name_can_be_read_back_from_the_page():
+    assert r"cost$&5%{a}\b#" in glyphs(derive(E, Die(r"cost$ & 5% {a}\b #", 2)).latex())
 
 
 def test_names_are_set_as_a_textbook_would():

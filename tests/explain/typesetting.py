@@ -36,8 +36,8 @@ def need_tex():
     _need(shutil.which("pdflatex"), "pdflatex")
 
 
-def tex_faults(fragments, size="11pt"):
-    """Errors, lines past the margin and missing glyphs, each with the source near it."""
+def _compiled(fragments, size="11pt"):
+    """The document, and TeX's log of it."""
     need_tex()
     preamble = rf"\documentclass[{size}]{{article}}\usepackage{{amsmath,amssymb}}\begin{{document}}"
     source = "\n\\clearpage\n".join([preamble, *fragments, r"\end{document}"])
@@ -45,7 +45,20 @@ def tex_faults(fragments, size="11pt"):
         Path(folder, "all.tex").write_text(source, encoding="utf-8")
         command = ["pdflatex", "-interaction=batchmode", "-draftmode", "all.tex"]
         subprocess.run(command, cwd=folder, capture_output=True, timeout=300)
-        log = Path(folder, "all.log").read_text(errors="replace")
+        return source, Path(folder, "all.log").read_text(errors="replace")
+
+
+def glyphs(fragment):
+    """The characters that TeX puts on the page. Its symbol font holds braces under letters."""
+    _, log = _compiled([r"\showoutput " + fragment])
+    found = re.findall(r"^\.+\\(O\w\w)/\S+ (.)$", log, re.MULTILINE)
+    symbols = {"f": "{", "g": "}", "n": "\\"}
+    return "".join(symbols.get(glyph, "?") if font == "OMS" else glyph for font, glyph in found)
+
+
+def tex_faults(fragments, size="11pt"):
+    """Errors, lines past the margin and missing glyphs, each with the source near it."""
+    source, log = _compiled(fragments, size)
     lines, faults = source.split("\n"), []
     for fault in re.finditer(r"^(!|Overfull|Missing character).*", log, re.MULTILINE):
         place = re.search(r"(?:lines? |l\.)(\d+)", log[fault.start() :])
