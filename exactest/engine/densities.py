@@ -56,7 +56,17 @@ def _where_absolute(network: Network, factors: Powers, parameters: Parameters) -
     sizes = [(_size(expr) if power % 2 else expr, power) for expr, power in factors]
     if sizes == list(factors):
         return sp.true
-    return total(eliminated(cells_of(network, sizes, (), parameters)), parameters.facts)[1]
+
+    def where_finite(powers: Powers) -> Boolean:
+        return total(eliminated(cells_of(network, powers, (), parameters)), parameters.facts)[1]
+
+    try:
+        return where_finite(sizes)
+    except NoClosedFormError:
+        # A finite mean square is enough, and has no kink.
+        if (found := where_finite([(expr, 2 * power) for expr, power in factors])) is sp.false:
+            raise
+        return found
 
 
 def _size(expr: sp.Expr) -> sp.Expr:

@@ -15,7 +15,7 @@ from exactest.engine.ranges import stand_in
 from exactest.engine.rotation import independent_normals, rotated
 from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.cases import Held
-from exactest.exact.calculus.cells import Cell, smooth_cells
+from exactest.exact.calculus.cells import Cell, apart_from_poles, smooth_cells
 from exactest.exact.calculus.regions import Coordinate
 from exactest.exact.convolution import too_many_rows
 from exactest.exact.evaluation import MAX_DIGITS
@@ -27,6 +27,7 @@ from exactest.model.built import IidSumLaw
 from exactest.model.density import DensityLaw
 from exactest.model.finite import DiscreteUniformLaw
 from exactest.model.law import JointLaw, Law
+from exactest.model.normal import MultivariateNormalLaw
 from exactest.model.variable import RandomVariable, Source, is_random, variables_in
 
 # With more outcomes than this, a mass function is summed in closed form.
@@ -77,11 +78,19 @@ def cells_of(
             value, *fixed = parameters.inward(sp.Tuple(sp.Mul(weight, *state.factors), *state.pins))
             normals = {coordinate: parameters.inward(v) for coordinate, v in state.normals}
             whole = Cell(parameters.facts, (*state.unknowns, *normals), value, tuple(fixed))
-            for cell in smooth_cells(whole):
-                if is_undefined(cell.value):
+            for cell in (
+                each
+                for part in apart_from_poles(whole, is_smooth=False)
+                for each in smooth_cells(part)
+            ):
+                if cell.value is sp.zoo and not cell.unknowns:
+                    yield cell
+                elif is_undefined(cell.value):
                     yield cell._replace(value=sp.oo if cell.value.has(sp.oo) else _no_value(wanted))
                 else:
-                    yield from rotated(cell, normals)
+                    yield from (
+                        e for part in rotated(cell, normals) for e in apart_from_poles(part)
+                    )
 
 
 def _no_value(wanted: str) -> sp.Expr:
@@ -130,7 +139,9 @@ def _with_law(
     normal = law.normal()
     may_be_empty = isinstance(law, IidSumLaw) and not law.count.is_positive
     if normal and not may_be_empty and not any(is_random(e) for row in normal[1] for e in row):
-        values, normals = independent_normals(variables, *normal)
+        values, normals = independent_normals(
+            variables, *normal, isinstance(law, MultivariateNormalLaw)
+        )
         return [_replaced(state._replace(normals=state.normals + normals), weight, values)]
     count = law.outcome_count(components)
     if count.is_Integer and count <= (_FEW_OUTCOMES if _has_density(law) else _MAX_OUTCOMES):
@@ -162,7 +173,7 @@ def _has_density(law: JointLaw) -> bool:
 
 
 def _no_density(name: str) -> NoClosedFormError:
-    return NoClosedFormError(f"None was found for the law of {name}.")
+    return NoClosedFormError(f"It needs the density of {name}, which has no closed form here.")
 
 
 def _with_density(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) -> _State:

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactest.exact.calculus.bounds import solved
 from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.pieces import has_cases, parameter_cases, where_zero
 from exactest.exact.calculus.regions import Region
@@ -91,7 +92,12 @@ def _region(relations: Iterable[sp.Basic]) -> Region:
     for relation in relations:
         if not relation.has(sp.Piecewise) and len(parts := where(relation, region)) == 1:
             region = parts[0]
-    return region
+    # 1 - r**2 >= 0 also says that r lies between -1 and 1.
+    parts = solved(region)
+    walls = {item._replace(relation=">=") for part in parts for item in part - region}
+    return Region(
+        region | {w for w in walls if not any(Region({w}).without_implied(p) for p in parts)}
+    )
 
 
 def _stand_in(symbol: sp.Symbol, is_whole: bool, signs: Region) -> sp.Symbol:

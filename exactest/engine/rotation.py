@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import sympy as sp
 
@@ -16,23 +16,35 @@ from exactest.model.variable import RandomVariable
 Normals = tuple[tuple[sp.Symbol, sp.Expr], ...]
 
 
-def _innovations(cov: Sequence[Sequence[sp.Expr]], name: str) -> tuple[list[sp.Expr], Normals]:
+def _innovations(
+    cov: Sequence[Sequence[sp.Expr]], name: str, is_positive: Callable[[sp.Expr], bool]
+) -> tuple[list[sp.Expr], Normals]:
     """Centred normals with a covariance matrix, as sums of independent ones."""
-    directions = project(cov, cov).directions
-    normals = tuple((Coordinate(name, real=True), direction.square) for direction in directions)
-    pairs = list(zip(directions, normals, strict=True))
-    return [sp.Add(*(d.gains[i] * w for d, (w, _) in pairs)) for i in range(len(cov))], normals
+    noises, normals = [sp.S.Zero] * len(cov), []
+    for direction in project(cov, cov).directions:
+        # A variance that may vanish has no density, so it becomes a factor, which may.
+        is_proper = direction.square.is_number or is_positive(direction.square)
+        scale, variance = (1, direction.square) if is_proper else (sp.sqrt(direction.square), 1)
+        normals.append((coordinate := Coordinate(name, real=True), sp.S(variance)))
+        pairs = zip(noises, direction.gains, strict=True)
+        noises = [noise + gain * scale * coordinate for noise, gain in pairs]
+    return noises, tuple(normals)
 
 
 def independent_normals(
-    variables: Sequence[RandomVariable], mean: Sequence[sp.Expr], cov: Sequence[Sequence[sp.Expr]]
+    variables: Sequence[RandomVariable],
+    mean: Sequence[sp.Expr],
+    cov: Sequence[Sequence[sp.Expr]],
+    may_be_singular: bool,
 ) -> tuple[dict[sp.Basic, sp.Expr], Normals]:
     """Some components of a normal law, written in independent coordinates."""
     places = [variable.component for variable in variables]
-    noises, normals = _innovations([[cov[i][j] for j in places] for i in places], variables[0].name)
-    return {
-        v: mean[v.component] + noise for v, noise in zip(variables, noises, strict=True)
-    }, normals
+    block = [[cov[i][j] for j in places] for i in places]
+    noises, normals = _innovations(
+        block, variables[0].name, lambda v: v.is_positive or not may_be_singular
+    )
+    pairs = zip(variables, noises, strict=True)
+    return {variable: mean[variable.component] + noise for variable, noise in pairs}, normals
 
 
 def rotated(cell: Cell, variances: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Cell]:
@@ -45,7 +57,9 @@ def rotated(cell: Cell, variances: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Cell
     # The walls come first, so that the first innovations alone are bounded.
     marked = sp.Tuple(*map(forms.marked, [*cell.pins, *(item.expr for item in walls), cell.value]))
     cov = [[forms.covariance(left, right) for right in forms.marks] for left in forms.marks]
-    noises, normals = _innovations(cov, next(iter(variances)).name)
+    noises, normals = _innovations(
+        cov, next(iter(variances)).name, lambda v: cell.region.sign(v) == 1
+    )
     *exprs, value = marked.xreplace(dict(zip(forms.marks.values(), noises, strict=True)))
     region: Region | None = Region(cell.region.difference(walls))
     for item, expr in zip(walls, exprs[len(cell.pins) :], strict=True):

@@ -83,7 +83,7 @@ class _Sampler:
 
     def _sum(self, law: IidSumLaw, name: str) -> np.ndarray:
         counts = self.columns.numeric(law.count)
-        if (named := law.named_law()) is not None:
+        if (named := IidSumLaw(law.term, sp.Max(law.count, 1)).named_law()) is not None:
             return np.where(counts > 0, self.drawn(named, [0], name)[0], 0)
         if counts.max() > _MAX_STEPS:
             raise LimitError(f"{name} has over {_MAX_STEPS:,} terms to draw. Use fewer.")

@@ -9,8 +9,10 @@ from exactest.engine.network import Network
 from exactest.engine.ranges import lowest
 from exactest.engine.steps import Rule, Step
 from exactest.engine.tower import Tower
-from exactest.exact.functions import Indicator
+from exactest.exact.functions import Indicator, Largest
 from exactest.model.variable import Source, variables_in
+
+_KEEPS_GROWTH = (sp.Add, sp.Mul, sp.Abs, sp.Max, sp.Min, Largest, sp.floor, sp.ceiling)
 
 
 class Tails:
@@ -57,9 +59,11 @@ class Tails:
 
     def _grows_slowly(self, expr: sp.Basic) -> bool:
         """Whether an expression is bounded by a polynomial in its variables."""
-        if not expr.args or isinstance(expr, Indicator | sp.sin | sp.cos | sp.sign):
+        if not expr.args or isinstance(expr, Indicator | sp.sin | sp.cos | sp.sign | sp.erf):
             return True
-        if expr.is_Add or expr.is_Mul or isinstance(expr, sp.Abs | sp.Max | sp.Min):
+        if expr.is_Piecewise:
+            return all(self._grows_slowly(value) for value, _ in expr.args)
+        if isinstance(expr, _KEEPS_GROWTH):
             return all(map(self._grows_slowly, expr.args))
         if expr.is_Pow and expr.exp.is_Rational and expr.exp > 0:
             return self._grows_slowly(expr.base)

@@ -98,7 +98,8 @@ def _has_minus(total: sp.Expr) -> bool:
 def _factors(field: Field, polynomial: Polynomial) -> tuple[int, list[tuple[sp.Expr, int]]]:
     scale, factors = polynomial.factor()
     sums = [(base, k) for base, k in factors if len(base) > 1]
-    if sum(len(base) for base, _ in sums) > len(polynomial) + 2:
+    is_plain = not any(map(_is_transcendental, field.generators))
+    if sum(len(base) for base, _ in sums) > len(polynomial) + (2 if is_plain else 1):
         # 1 - p**12 is shorter than its six factors.
         factors = [(base, k) for base, k in factors if len(base) == 1]
         factors.append((prod(base**k for base, k in sums), 1))

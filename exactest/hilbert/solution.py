@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.exact.calculus.pieces import finished
+from exactest.exact.calculus.pieces import conjunction, finished
 from exactest.exact.functions import Provided
 from exactest.exact.projection import project
 from exactest.hilbert.context import Context, Matrix, settled, symmetric
@@ -76,7 +76,11 @@ class NormalEquations(Solution):
             self.target_means, self.term_means = [*map(mean, targets)], [*map(mean, terms)]
             gram = symmetric(terms, inner)
             cross = [[inner(target, term) for term in terms] for target in targets]
-            self.provisos = tuple(measure.engine.provisos)
+            self.provisos = tuple(
+                each
+                for each in sp.And.make_args(conjunction(measure.engine.provisos))
+                if each is not sp.true
+            )
         self.projection = project(gram, cross)
         self.kept = self.projection.kept
 
@@ -97,7 +101,8 @@ class NormalEquations(Solution):
             totals = symmetric(
                 self.targets, measure.covariance if self.is_centred else measure.inner
             )
-            needs = sp.And(*(p for p in measure.engine.provisos if p not in self.provisos))
+            needs = sp.And.make_args(conjunction([*self.provisos, *measure.engine.provisos]))
+            needs = sp.And(*set(needs).difference(self.provisos))
         return [
             [Provided(settled(e), needs) for e in row] for row in self.projection.errors(totals)
         ]

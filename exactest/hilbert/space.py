@@ -16,7 +16,7 @@ from exactest.exact.printing import brief, latex, text
 from exactest.exact.projection import project
 from exactest.exact.radicals import root
 from exactest.exact.spectral import eigenvectors
-from exactest.exact.zero import is_zero
+from exactest.exact.zero import compare, is_zero
 from exactest.hilbert.arguments import (
     Operand,
     read_observations,
@@ -29,6 +29,8 @@ from exactest.hilbert.linear import LinearEstimate, read_degree
 from exactest.hilbert.nonlinear import MapEstimate, MmseEstimate
 from exactest.hilbert.results import Basis, displayed
 from exactest.hilbert.solution import NormalEquations, combination
+
+_NEARLY_ONE = 1 - sp.Rational(1, 10**6)
 
 
 class HilbertSpace:
@@ -81,7 +83,10 @@ class HilbertSpace:
                         f"{brief(operand.like(operand.entries))} is zero with probability 1, so it "
                         "has no direction. Take the angle between variables that are not zero."
                     )
-            return sp.acos(answer(measure, cosine(gram[0][1], gram[0][0], gram[1][1])))
+            value = answer(measure, cosine(gram[0][1], gram[0][0], gram[1][1]))
+        # SymPy evaluates acos(1 - 1e-18) as 0, and this form to every digit.
+        is_narrow = value.is_number and compare(value, _NEARLY_ONE) == 1
+        return sp.asin(root(finished(1 - value**2))) if is_narrow else sp.acos(value)
 
     def gram(self, variables: Any) -> sp.ImmutableMatrix:
         """The matrix of inner products."""

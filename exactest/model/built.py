@@ -82,8 +82,7 @@ class IidSumLaw(JointLaw):
 
     def named_law(self) -> Law | None:
         """The law of the sum where there is at least one term, if that law has a name."""
-        count = self.count if self.count.is_positive else sp.Max(self.count, 1)
-        return self.term.sum_of(count) if isinstance(self.term, Law) else None
+        return self.term.sum_of(self.count) if isinstance(self.term, Law) else None
 
     def normal(self) -> tuple[Sequence[sp.Expr], Sequence[Sequence[sp.Expr]]] | None:
         if (term := self.term.normal()) is None:

@@ -111,8 +111,10 @@ def check_total(name: str, law: JointLaw) -> None:
     point = sp.Dummy(name, integer=True) if law.discrete else Coordinate(name, real=True)
     if (joint := law.joint_density({0: point})) is None:
         return
+    sizes = symbols_in([joint[1]]) if law.discrete else ()
     real = {
-        s: sp.Dummy(s.name, **{"real": True, **s.assumptions0}) for s in symbols_in(law.parameters)
+        s: sp.Dummy(s.name, **{"integer" if s in sizes else "real": True, **s.assumptions0})
+        for s in symbols_in(law.parameters)
     }
     with suppress(NoClosedFormError, LimitError, UndecidableError):
         cells = list(

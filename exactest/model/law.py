@@ -163,12 +163,7 @@ class Law(JointLaw):
     >>> class Ramp(Law):
     ...     top: object
     ...     def support(self): return 0, self.top
-    ...     def requirements(self) -> Iterable[Requirement]:
-        low, high = map(sp.sympify, self.support())
-        if not (low.is_infinite or high.is_infinite):
-            yield positive(high - low + int(self.discrete), "the length of the support")
-
-    def density(self, x): return 2*x/self.top**2
+    ...     def density(self, x): return 2*x/self.top**2
     >>> E(Ramp(3).variable("R"))
     2
     """
@@ -196,6 +191,14 @@ class Law(JointLaw):
     def support(self) -> tuple[sp.Expr, sp.Expr]:
         """The least and the greatest value. A `discrete` law takes the integers between."""
         return -sp.oo, sp.oo
+
+    def requirements(self) -> Iterable[Requirement]:
+        """What the parameters must meet. By default, that the support is not empty."""
+        low, high = map(sp.sympify, self.support())
+        for end in (low, high) if self.discrete else ():
+            yield from () if end.is_infinite else whole(end, "an end of the support", None)
+        if not (low.is_infinite or high.is_infinite):
+            yield positive(high - low + int(self.discrete), "the length of the support")
 
     def density(self, x: sp.Expr) -> sp.Expr | None:
         """The density at a point of the support; the mass, if `discrete`."""

@@ -15,7 +15,7 @@ from exactest.exact.projection import project
 from exactest.exact.reading import read_finite
 from exactest.model import law
 from exactest.model.law import Component, JointLaw, Requirement
-from exactest.model.variable import declare, declare_several, is_random, read_names
+from exactest.model.variable import declare, declare_several, read_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class MomentsLaw(JointLaw):
             if cov[i][j] != cov[j][i]:
                 equal = sp.Eq(cov[i][j], cov[j][i], evaluate=False)
                 yield Requirement(equal, "the covariance matrix must be symmetric")
-            if is_random(cov[i][j] + cov[i][i] + cov[j][j]):
+            if cov[i][j].free_symbols or (cov[i][j] != 0 and (cov[i][i] * cov[j][j]).free_symbols):
                 determinant = cov[i][i] * cov[j][j] - cov[i][j] ** 2
                 yield law.at_least(
                     determinant, 0, "var(X)*var(Y) - cov(X, Y)**2 must be at least 0"

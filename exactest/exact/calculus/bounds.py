@@ -171,7 +171,7 @@ def cut_at_roots(expr: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[
             pieces = [
                 (smaller, so_far * side ** abs(count))
                 for piece, so_far in pieces
-                for smaller, side in piece.signs(x - root)
+                for smaller, side in piece.signs_as_written(x - root)
                 if side or count > 0
             ]
         yield from pieces

@@ -168,9 +168,9 @@ def _where_signed(expr: sp.Expr, wanted: tuple[int, ...], region: Region) -> lis
         )
     options = region.signs(expr)
     found = [part for part, side in options if side in wanted]
-    if len(found) == len(options):
+    if found and len(found) == len(options):
         return [region]
-    if len(found) == 2 and 0 in wanted:
+    if len(found) == 2 and 0 in wanted and len(options) <= 3:
         closed = region.given(expr * sum(wanted), ">=")
         if closed is not None and any(item.relation == ">=" for item in closed - region):
             return [closed]

@@ -24,6 +24,7 @@ from exactest.exact.values import is_undefined
 _MAX_ROUNDINGS = 6
 # Up to the first of these a sum is written out at once; up to the second, if all else fails.
 _FEW_VALUES, _MAX_VALUES = 6, 60
+_NEVER_ZERO = (sp.gamma, sp.factorial, sp.binomial)
 _ROUNDING = (sp.floor, sp.ceiling, sp.Mod, sp.frac)
 
 Rule = Mapping[sp.Symbol, sp.Expr]
@@ -85,6 +86,26 @@ def eliminated(
                 done += [cell._replace(region=region) for region in solved(cell.region)]
         pending = following
     return done
+
+
+def apart_from_poles(cell: Cell, is_smooth: bool = True) -> Iterator[Cell]:
+    """The cell, cut where a denominator in parameters alone is zero. There it is marked.
+
+    Later steps pass over poles, which is right only for poles in the unknowns.
+    """
+    exprs = sp.Tuple(cell.value, *cell.pins, *(u for item in cell.region for u, _ in item.terms))
+    # Before a cell is smooth, a condition may still guard the poles of its value.
+    powers = (exprs if is_smooth else sp.Tuple(*exprs.atoms(sp.Rel))).atoms(sp.Pow)
+    bases = {p.base for p in powers if p.exp.is_negative and not p.base.has(*_NEVER_ZERO)}
+    regions = [cell.region]
+    for base in sorted(bases, key=sp.default_sort_key):
+        if base.free_symbols.isdisjoint(cell.unknowns):
+            parts = [each for region in regions for each in region.signs(base)]
+            regions = [part for part, sign in parts if sign]
+            for part in (part for part, sign in parts if not sign):
+                fixed = Region(i for i in part if i.symbols.isdisjoint(cell.unknowns))
+                yield Cell(fixed, (), sp.zoo)
+    yield from (cell._replace(region=region) for region in regions)
 
 
 def _merged(cells: Sequence[Cell]) -> Iterator[Cell]:

@@ -25,13 +25,12 @@ def divergence(function: sp.Expr, region: Region) -> sp.Expr:
 
 def by_convergence(needs: Iterable[sp.Expr], region: Region) -> Iterator[tuple[Region, bool]]:
     """Disjoint parts of a region, and whether every need is positive on each."""
-    rest: Region | None = region
+    rest = [region]
     for need in needs:
-        parts = [] if rest is None else rest.signs(need)
+        parts = [each for part in rest for each in part.signs(need)]
         yield from ((part, False) for part, sign in parts if sign <= 0)
-        rest = next((part for part, sign in parts if sign > 0), None)
-    if rest is not None:
-        yield rest, True
+        rest = [part for part, sign in parts if sign > 0]
+    yield from ((part, True) for part in rest)
 
 
 def series_needs(term: Summand, k: sp.Symbol, span: Span) -> list[sp.Expr]:

@@ -42,7 +42,7 @@ def _away_from_poles(
     for gap in (base.xreplace({x: end}) for base in bases for end in ends):
         symbols = list(gap.free_symbols)
         line = slope_and_rest(gap, symbols[0]) if len(symbols) == 1 else None
-        parts = {sign: part for part, sign in span.region.signs(gap)} if line else {}
+        parts = {sign: part for part, sign in span.region.signs_as_written(gap)} if line else {}
         if line and len(parts) == 2 and 0 in parts:
             rule = {symbols[0]: -line[1] / line[0]}
             low, high = span.low.xreplace(rule), span.high.xreplace(rule)

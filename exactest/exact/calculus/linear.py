@@ -140,7 +140,7 @@ def _rows(item: Constraint, numbers: dict[sp.Expr, int]) -> Iterator[Row]:
 @lru_cache(maxsize=4096)
 def _implied(unknown: sp.Expr) -> tuple[Constraint, ...]:
     found = []
-    if unknown.is_nonnegative:
+    if unknown.is_nonnegative or (unknown.is_Pow and abs(unknown.exp) == sp.S.Half):
         found.append(constraint(unknown, ">" if unknown.is_positive else ">="))
     if unknown.is_nonpositive:
         found.append(constraint(-unknown, ">" if unknown.is_negative else ">="))

@@ -12,7 +12,7 @@ from exactest.exact.calculus.cases import Case, cases, where
 from exactest.exact.calculus.linear import constraint
 from exactest.exact.calculus.regions import Region, in_fixed_order
 from exactest.exact.forms import tidy
-from exactest.exact.functions import Indicator, Provided
+from exactest.exact.functions import Indicator, Provided, negation
 from exactest.exact.printing import printable
 from exactest.exact.values import is_undefined, to_expr
 from exactest.exact.zero import is_zero
@@ -20,6 +20,7 @@ from exactest.exact.zero import is_zero
 EVERYWHERE = Region()
 # Shortening conditions compares every piece with every other.
 _MAX_SHORTENED = 40
+_MAX_JOINED = 6
 
 
 def _is_conditional(node: sp.Basic) -> bool:
@@ -72,7 +73,7 @@ def condition_for(found: Sequence[Case], wanted: Sequence[bool], facts: Region) 
 def _either(regions: Sequence[Region], others: Sequence[Region], facts: Region) -> Boolean:
     """A short condition that holds on some regions and on none of the others."""
     if 1 < len(regions) <= _MAX_SHORTENED:
-        walls = Region(item for region in regions for item in region)
+        walls = {each for r in regions for w in r for each in (w, w._replace(relation=">="))}
         hull = Region(w for w in walls if not any(Region({w}).without_implied(r) for r in regions))
         regions = [hull] if _misses(hull, others) else regions
     kept = list(dict.fromkeys(_widened(region, others, facts) for region in regions))
@@ -175,9 +176,18 @@ def finished(expr: sp.Expr, provisos: Iterable[Boolean] = ()) -> sp.Expr:
     """A result as it is given out: tidy, by cases if it must be, and with what it needs."""
     if expr.is_Rational and not provisos:
         return printable(expr)
-    needs = sp.And(*provisos)
+    needs = conjunction(provisos)
     value, defined = by_cases(expr, needs)
-    return Provided(value, needs & defined)
+    return Provided(value, conjunction([needs, defined]))
+
+
+def conjunction(conditions: Iterable[Boolean]) -> Boolean:
+    """That all of some conditions hold, leaving out plain ones that others imply."""
+    whole = sp.And(*conditions)
+    if not isinstance(whole, sp.And) or len(whole.atoms(sp.Rel)) > _MAX_JOINED:
+        return whole
+    inside, outside = (where(event, EVERYWHERE) for event in (whole, negation(whole)))
+    return _either(inside, outside, EVERYWHERE) if len(inside) == 1 else whole
 
 
 def by_cases(expr: sp.Expr, assumed: Boolean = sp.true) -> tuple[sp.Expr, Boolean]:

@@ -38,6 +38,12 @@ class Region(frozenset[Constraint]):
 
         An expression in a `Coordinate` must not vanish identically; `signs` takes care of that.
         """
+        if _has_denominator(expr):
+            top, bottom = sp.together(expr).as_numer_denom()
+            expr = top * side if (side := self.sign(bottom)) else expr
+        return self._given_as_written(expr, relation)
+
+    def _given_as_written(self, expr: sp.Expr, relation: str) -> Region | None:
         item = constraint(expr, relation)
         if any(moving(unknown) for unknown, _ in item.terms):
             return None if relation == "=" else self.meeting([item._replace(relation=">")])
@@ -66,13 +72,40 @@ class Region(frozenset[Constraint]):
             symbols |= reached
 
     def signs(self, expr: sp.Expr) -> list[tuple[Region, int]]:
-        """The parts on which an expression is positive, zero and negative."""
+        """Disjoint parts, and the sign of an expression on each. Its poles are left out."""
+        if (known := sign(expr)) is not None:
+            return [(self, known)]
+        product = sp.together(expr) if expr.is_Add and _has_denominator(expr) else expr
+        if not (product.is_Mul or product.is_Pow) or _is_linear(product):
+            return self.signs_as_written(expr)
+        found = [(self, 1)]
+        for factor in sp.Mul.make_args(product):
+            found = [
+                (smaller, so_far * side)
+                for part, so_far in found
+                for smaller, side in (part._signs_of_factor(factor) if so_far else [(part, 0)])
+            ]
+        return [(self, found[0][1])] if len(found) == 1 else found
+
+    def _signs_of_factor(self, factor: sp.Expr) -> list[tuple[Region, int]]:
+        if not (factor.is_Pow and factor.exp.is_Rational and factor.free_symbols):
+            return self.signs_as_written(factor)
+        base, exponent = factor.args
+        parts = [
+            (p, s)
+            for p, s in self.signs(base)
+            if (s or exponent > 0) and (s >= 0 or exponent.is_Integer)
+        ]
+        return [(part, side if exponent.is_odd else abs(side)) for part, side in parts]
+
+    def signs_as_written(self, expr: sp.Expr) -> list[tuple[Region, int]]:
+        """As `signs`, with one constraint on the whole expression, which is not factored."""
         if (known := sign(expr)) is not None:
             return [(self, known)]
         coordinates = [c for unknown, _ in constraint(expr, ">").terms for c in moving(unknown)]
-        parts = [(self.given(expr, ">"), 1), (self.given(-expr, ">"), -1)]
+        parts = [(self._given_as_written(side * expr, ">"), side) for side in (1, -1)]
         if not coordinates:
-            parts.insert(1, (self.given(expr, "="), 0))
+            parts.insert(1, (self._given_as_written(expr, "="), 0))
         elif (flat := self._where_identically_zero(expr, coordinates)) is not None:
             parts.insert(1, (flat, 0))
         found = [(region, side) for region, side in parts if region is not None]
@@ -92,8 +125,8 @@ class Region(frozenset[Constraint]):
 
     def sign(self, expr: sp.Expr) -> int | None:
         """The sign that an expression is proved to have throughout."""
-        parts = self.signs(expr)
-        return parts[0][1] if len(parts) == 1 else None
+        found = {side for _, side in self.signs(expr)}
+        return found.pop() if len(found) == 1 else None
 
     def side(self, expr: sp.Expr) -> int | None:
         """1 if an expression is proved never negative here; -1 if never positive."""
@@ -133,6 +166,15 @@ class Region(frozenset[Constraint]):
     def as_event(self) -> Boolean:
         """The region as a SymPy condition."""
         return sp.And(*(item.as_event() for item in self))
+
+
+def _has_denominator(expr: sp.Expr) -> bool:
+    factors = (factor for term in sp.Add.make_args(expr) for factor in sp.Mul.make_args(term))
+    return any(f.is_Pow and f.exp.is_negative and f.base.free_symbols for f in factors)
+
+
+def _is_linear(product: sp.Expr) -> bool:
+    return bool(product.as_coeff_Mul()[1].is_Symbol)
 
 
 def in_fixed_order(constraints: Iterable[Constraint]) -> list[Constraint]:
