@@ -40,6 +40,10 @@ class TextPrinter(StrPrinter):
 
     _print_Integer = _print_Rational
 
+    def _print_Dummy(self, dummy: sp.Dummy) -> str:
+        # A stand-in has the name of what it stands for.
+        return str(dummy.name)
+
     def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
         # On one line, so that it can stand in a table or after an equals sign.
         return f"Matrix({self._print(matrix.tolist())})"
