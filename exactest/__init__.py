@@ -19,9 +19,9 @@ from exactest.errors import (
     UndefinedError,
     UndeterminedError,
 )
+from exactest.exact.functions import Provided
 from exactest.explain.derivation import Derivation
 from exactest.explain.verdict import Verdict
-from exactest.exact.functions import Provided
 from exactest.hilbert.deriving import derive
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.estimators import Comparison, compare, llse, map_estimate, mmse, qlse

@@ -15,6 +15,7 @@ from exactest.engine.posterior import Conditional, Route
 from exactest.engine.ranges import is_sure
 from exactest.engine.support import placeholders_for, value_of
 from exactest.errors import DivergenceError, NoClosedFormError
+from exactest.exact.printing import brief
 from exactest.exact.ring import Weight
 from exactest.model.built import definition
 from exactest.model.variable import is_random, variables_in
@@ -85,7 +86,13 @@ def _check_conditionally_integrable(
         measure.engine.provisos = provisos
     except (DivergenceError, NoClosedFormError):
         pass
-    _by_routes(measure, sp.Abs(target), given, pinned)
+    try:
+        _by_routes(measure, sp.Abs(target), given, pinned)
+    except DivergenceError:
+        raise DivergenceError(
+            f"The conditional mean of {brief(target)} does not exist, since that of its absolute "
+            "value is infinite. Condition on an event that bounds it, or change the law."
+        ) from None
 
 
 def averaged(measure: Measure, terms: Sequence[Term], held: int) -> list[Term]:

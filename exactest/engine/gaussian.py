@@ -101,7 +101,7 @@ def conditional(
         formula = measure.mean(shape.xreplace(dict(zip(unknowns, fresh, strict=True))))
     record = GaussianPosterior(hidden, observed, unknowns, projection, means, cov)
     factors = [f for pivot in projection.assumed_nonzero for f in sp.Mul.make_args(pivot)]
-    conditions = nonzero([factor.as_base_exp()[0] for factor in factors], observed)
+    conditions = nonzero(factors, observed)
     return Conditional(Route.GAUSSIAN, slots, formula, conditions, ((sp.S.One, record),))
 
 

@@ -73,6 +73,10 @@ def nonzero(pivots: Sequence[sp.Expr], model: Iterable[sp.Basic]) -> tuple[Boole
     if not pivots:
         return ()
     parameters = Parameters([*model, *pivots])
+    pivots = [
+        sp.Mul(*(f.base if f.is_Pow and f.exp.is_Integer else f for f in sp.Mul.make_args(p)))
+        for p in pivots
+    ]
     found = (
         where_zero(pivot, False)
         if has_cases(pivot) and _is_stepped(pivot)

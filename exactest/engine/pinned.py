@@ -17,6 +17,7 @@ from exactest.exact.calculus.pieces import is_always_zero
 from exactest.exact.functions import Indicator
 from exactest.exact.printing import brief
 from exactest.exact.values import to_expr
+from exactest.model.graph import Names
 from exactest.model.variable import is_random
 
 
@@ -39,7 +40,8 @@ def _is_pin(measure: Measure, part: Boolean, observed: sp.Expr, value: sp.Expr) 
     if is_random(value) or measure.engine.network.is_listable(observed):
         return False
     measure.admit([observed])
-    if value.free_symbols and _varies_continuously(measure, observed):
+    has_symbols = any(not is_random(each) for each in Names([part]).symbols.values())
+    if has_symbols and _varies_continuously(measure, observed):
         return True  # It may have mass at some values, and the conditional mean covers those too.
     try:
         return is_always_zero(measure.mean(Indicator(part)))

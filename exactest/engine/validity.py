@@ -12,7 +12,14 @@ from sympy.logic.boolalg import Boolean
 from exactest.engine import densities, tables
 from exactest.engine.expectation import Expectations
 from exactest.engine.ranges import is_integer_valued, is_sure
-from exactest.errors import ExactestError, LimitError, ModelError, UndefinedError
+from exactest.errors import (
+    ExactestError,
+    LimitError,
+    ModelError,
+    NoClosedFormError,
+    UndefinedError,
+    UndeterminedError,
+)
 from exactest.exact.calculus.pieces import where_zero
 from exactest.exact.evaluation import UNDEFINED, evaluate
 from exactest.exact.functions import (
@@ -83,8 +90,23 @@ class Validity:
                 if (draw := network.draw(source)) and draw.is_valid_throughout():
                     return
         for requirement in source.open_requirements:
-            if self._where_sure(requirement.condition, ()) is sp.false:
-                raise invalid(source, requirement, self._witness(requirement.condition, ()))
+            try:
+                if self._where_sure(requirement.condition, ()) is sp.false:
+                    raise invalid(source, requirement, self._witness(requirement.condition, ()))
+            except (UndeterminedError, NoClosedFormError):
+                if self._fails_on_average(requirement.condition):
+                    raise invalid(source, requirement, ", whose mean rules that out") from None
+
+    def _fails_on_average(self, condition: Boolean) -> bool:
+        """Where the law of a parameter is not known, its mean may still be impossible."""
+        engine = self._engine
+        with suppress(ExactestError):
+            if condition.is_Relational:
+                gap = engine.ring.expr(
+                    engine.mean(engine.algebra.terms(condition.lhs - condition.rhs))
+                )
+                return evaluate(condition.func(gap, 0, evaluate=False)) is False
+        return False
 
     def check_values(self, expr: sp.Basic, event: Boolean, real: bool) -> None:
         """Refuse an expression that has no value, or no real one, somewhere on an event."""

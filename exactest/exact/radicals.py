@@ -43,6 +43,9 @@ def root(square: sp.Expr) -> sp.Expr:
     >>> root(sp.Rational(35, 12))
     sqrt(105)/6
     """
+    real = {s: sp.Dummy(real=True) for s in square.free_symbols if s.is_real is None}
+    if real:  # A plain symbol is real, so the root of a**2 is Abs(a).
+        return root(square.xreplace(real)).xreplace({dummy: s for s, dummy in real.items()})
     scale, rest = square.as_coeff_Mul()
     if scale < 0 or max(abs(scale.p), scale.q).bit_length() <= _LARGE_BITS // 2:
         return sp.sqrt(square)

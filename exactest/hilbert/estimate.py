@@ -20,7 +20,7 @@ from exactest.exact.printing import brief, latex, text
 from exactest.exact.reading import read_finite
 from exactest.explain.derivation import Derivation
 from exactest.explain.verdict import Verdict
-from exactest.hilbert.arguments import Operand, flattened
+from exactest.hilbert.arguments import Operand, flattened, read_observations, read_operand
 from exactest.hilbert.context import Context, Matrix
 from exactest.hilbert.results import condition_lines, displayed, shown
 from exactest.hilbert.substitution import observed_values, parameter_values
@@ -191,6 +191,15 @@ class Estimate(ABC):
         from exactest.hilbert.pictures import plot_estimate  # Loaded on first use.
 
         return plot_estimate(self, ax, kind)
+
+    def _observing(self, observation: Any) -> Self:
+        new = tuple(map(self.context.inward, read_observations(observation)))
+        return replace(self, observations=self.observations + new)
+
+    def _aiming_at(self, new_target: Any) -> Self:
+        target = read_operand(new_target).as_column()
+        entries = tuple(map(self.context.inward, target.entries))
+        return replace(self, target=target._replace(entries=entries))
 
     def __getstate__(self) -> dict[str, Any]:
         # What was computed holds FLINT objects, and is computed again on demand.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
 from math import comb
@@ -16,7 +16,6 @@ from exactest.engine.parameters import nonzero
 from exactest.errors import LimitError, QueryError
 from exactest.exact.calculus.pieces import finished
 from exactest.exact.printing import latex, text
-from exactest.hilbert.arguments import read_observations, read_operand
 from exactest.hilbert.context import Matrix
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.filtering import stepped
@@ -185,17 +184,16 @@ class LinearEstimate(Estimate):
 
     def update(self, observation: Any) -> Self:
         """The estimate of the same target after one more observation, or several."""
-        new = tuple(map(self.context.inward, read_observations(observation)))
-        following = replace(self, observations=self.observations + new)
+        following = self._observing(observation)
+        new = following.observations[len(self.observations) :]
         if self.degree != 1:
             read_degree(self.degree, len(following.observations))
         return self._followed_by(following, new, is_update=True)
 
     def predict(self, new_target: Any) -> Self:
         """The estimate of another target from the same observations."""
-        target = read_operand(new_target).as_column()
-        target = target._replace(entries=tuple(map(self.context.inward, target.entries)))
-        return self._followed_by(replace(self, target=target), target.entries, is_update=False)
+        following = self._aiming_at(new_target)
+        return self._followed_by(following, following.target.entries, is_update=False)
 
     def _followed_by(self, following: Self, new: Sequence[sp.Expr], is_update: bool) -> Self:
         if new and self.has_constant and self.degree == 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -61,6 +61,14 @@ class PosteriorEstimate(Estimate):
             estimate = self.target.like(finished(function(values)) for function in self._functions)
             entries.append((values[0] if len(values) == 1 else values, estimate))
         return Table(entries, ("observed", "estimate"))
+
+    def update(self, observation: Any) -> Self:
+        """The estimate after one more observation, or several. Unlike an LLSE, it starts afresh."""
+        return self._observing(observation).computed()
+
+    def predict(self, new_target: Any) -> Self:
+        """The estimate of another target from the same observations."""
+        return self._aiming_at(new_target).computed()
 
     @cached_property
     def _support(self) -> Support:
@@ -118,6 +126,15 @@ class MmseEstimate(PosteriorEstimate):
         if any(row is None for row in rows):
             raise QueryError("This estimate is not of the form AY + b. Use `expr`, or llse.")
         return sp.ImmutableMatrix([row[1:] for row in rows if row])
+
+    @cached_property
+    def coefficients(self) -> Table:
+        """1 and each observation, with its coefficient, if the estimate is of the form AY + b."""
+        columns = (self.target.like(self.matrix[:, place]) for place in range(self.matrix.cols))
+        terms = map(self.context.outward, self.observations)
+        return Table(
+            [(sp.S.One, self.intercept), *zip(terms, columns, strict=True)], ("term", "coefficient")
+        )
 
     @cached_property
     def intercept(self) -> Any:

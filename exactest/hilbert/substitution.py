@@ -72,6 +72,8 @@ def parameter_values(
             raise QueryError(
                 f"{key} is not a parameter. For observed values use est.at or est(...)."
             )
+        if symbol is None and isinstance(key, str):
+            raise QueryError(f"The model has no parameter named {key!r}. Check the spelling.")
         if symbol is not None:
             chosen[symbol] = _allowed(symbol, read_finite(value, f"The value of {key}"))
     return chosen

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactest.errors import LimitError, ModelError, NoClosedFormError, UndecidableError
+from exactest.exact.calculus.bounds import spans
 from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
 from exactest.exact.calculus.pieces import finished, is_always_zero, parameter_cases
@@ -20,16 +20,15 @@ from exactest.exact.evaluation import compiled
 from exactest.exact.functions import Indicator
 from exactest.exact.printing import brief
 from exactest.exact.reading import read
-from exactest.exact.values import is_undefined, to_value
-from exactest.exact.zero import is_zero
+from exactest.exact.values import Value, is_undefined, to_value
+from exactest.exact.zero import is_real, is_zero
 from exactest.model.digest import digest
-from exactest.model.events import read_event
+from exactest.model.events import is_event, read_event
 from exactest.model.law import JointLaw, Requirement
 from exactest.model.variable import declare_several, read_names, symbols_in
 
-_TRIAL_VALUES = [
-    sp.Rational(n, 97) for n in (-970, -211, -89, -50, -9, 1, 9, 31, 50, 73, 95, 131, 211, 503, 970)
-]
+_TRIAL_POINTS = 200
+_TYPICAL_REACH = 3
 
 
 class Template:
@@ -79,7 +78,8 @@ def from_density(names: Any, density: Any, support: Any = None, normalize: bool 
     """Variables with a joint density. With `normalize`, it may be given up to a constant.
 
     `density` and `support` are functions of one value for each name, or expressions in symbols
-    with those names. `support` gives an event or a list of them; by default it is everywhere.
+    with those names. `support` gives an event or a list of them, or for one name it is a pair of
+    ends. By default it is everywhere.
 
     >>> from exactest import E
     >>> X, Y = from_density("X Y", lambda x, y: 2, support=lambda x, y: [0 < x, x < y, y < 1])
@@ -89,7 +89,9 @@ def from_density(names: Any, density: Any, support: Any = None, normalize: bool 
     names = read_names(names)
     label, point = ", ".join(names), [Coordinate(name, real=True) for name in names]
     function = read(_applied(density, names, point, label))
-    events = sp.true if support is None else _applied(support, names, point, label)
+    if not is_real(function):
+        raise ModelError(f"The density of {label} must be real. Check it for an I.")
+    events = sp.true if support is None else _applied(_as_function(support), names, point, label)
     region = sp.And(*map(read_event, events if isinstance(events, list | tuple) else [events]))
     arguments = tuple(s for s in symbols_in([function, region]) if s not in point)
     cells = list(smooth_cells(Cell(Region(), tuple(point[::-1]), function * Indicator(region))))
@@ -129,6 +131,15 @@ def check_total(name: str, law: JointLaw) -> None:
             _where_not_negative(cells, name)
 
 
+def _as_function(support: Any) -> Any:
+    """A pair of ends or an `Interval` as a function that gives an event; anything else as it is."""
+    if isinstance(support, sp.Interval):
+        return support.as_relational
+    if isinstance(support, list | tuple) and len(support) == 2 and not any(map(is_event, support)):
+        return sp.Interval(*map(read, support)).as_relational
+    return support
+
+
 def _applied(given: Any, names: Sequence[str], point: Sequence[sp.Symbol], label: str) -> Any:
     if isinstance(given, list | tuple):
         return [_applied(item, names, point, label) for item in given]
@@ -139,7 +150,7 @@ def _applied(given: Any, names: Sequence[str], point: Sequence[sp.Symbol], label
         return given(*point) if callable(given) else given
     except TypeError as error:
         raise ModelError(
-            f"The density and support of {label} must each take {len(names)} symbols ({error}). "
+            f"The density or support of {label} failed on one symbol for each name: {error}. "
             "Use SymPy's functions, Piecewise for `if`, and [0 < x, x < 1] for 0 < x < 1."
         ) from None
 
@@ -163,6 +174,28 @@ def _where_not_negative(cells: Sequence[Cell], label: str) -> Boolean:
 
 def _is_seen_negative(cell: Cell) -> bool:
     slots = {unknown: place for place, unknown in enumerate(cell.unknowns)}
-    is_negative = compiled(cell.region.as_event() & (cell.value < 0), slots)
-    points = product(map(to_value, _TRIAL_VALUES), repeat=len(slots)) if len(slots) <= 3 else ()
-    return any(is_negative(point) is True for point in points)
+    is_negative = compiled(cell.value < 0, slots)
+    count = round(_TRIAL_POINTS ** (1 / len(slots)))
+    return any(is_negative(point) is True for point in _grid(cell.region, cell.unknowns, count))
+
+
+def _grid(region: Region, unknowns: Sequence[sp.Symbol], count: int) -> Iterator[tuple[Value, ...]]:
+    """Points spread over a region that has no parameters."""
+    if not unknowns:
+        yield ()
+        return
+    *inner, outer = unknowns
+    for shadow in eliminated([Cell(region, tuple(inner), sp.oo)]):
+        for _, low, high in spans(shadow.region, outer):
+            for share in (sp.Rational(2 * step + 1, 2 * count) for step in range(count)):
+                value = _spread(low, high, share)
+                value = sp.floor(value) if outer.is_integer else value
+                if value.is_number and (rest := region.replaced({outer: value})) is not None:
+                    yield from ((*point, to_value(value)) for point in _grid(rest, inner, count))
+
+
+def _spread(low: sp.Expr, high: sp.Expr, share: sp.Rational) -> sp.Expr:
+    up, down = _TYPICAL_REACH * share / (1 - share), _TYPICAL_REACH * (1 - share) / share
+    if low.is_infinite:
+        return (up if high.is_infinite else high) - down
+    return low + (up if high.is_infinite else (high - low) * share)

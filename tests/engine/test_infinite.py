@@ -21,6 +21,10 @@ Q, L = ex.Beta("Q", a, b), ex.Gamma("L", shape=a, rate=b)
 heads, more = ex.Binomial("H", n, p), ex.Binomial("M", m, p)
 
 
+def disc():
+    return ex.from_density("X Y", lambda x, y: 1 / pi, support=lambda x, y: x**2 + y**2 < 1)
+
+
 def cauchy():
     return ex.from_density("C", lambda x: 1 / (pi * (1 + x**2)))
 
@@ -39,6 +43,13 @@ def cauchy():
         (lambda: E(1 / U - 1 / (U * (1 + U))), log(2)),
         (lambda: P(ex.iid_sum("X", U, 3) < 1), R(1, 6)),
         (lambda: P(U - ex.Uniform("X", 0, U) > t).subs(t, 0), 1),
+        (lambda: E(Abs(sp.cos(ex.Uniform("X", 0, 2 * pi)))), 2 / pi),
+        (lambda: P(sp.sin(2 * ex.Uniform("X", 0, 2 * pi)) > half), R(1, 3)),
+        (lambda: P(disc()[0] > half), R(1, 3) - sqrt(3) / (4 * pi)),
+        (lambda: mmse(disc()[1] ** 2, disc()[0]).mse, R(1, 18)),
+        (lambda: E(Z, given=Eq(r * Z + t, 1)).subs({r: 2, t: 3}), -1),
+        (lambda: ex.llse(X := ex.from_moments("X", 2, 3), ex.Poisson("N", X))(7), 5),
+        (lambda: mmse(Z, Z + W).update(Z + ex.Normal("X", 0, sd=1)).coefficients[Z + W], R(1, 3)),
         (lambda: E(floor(T)), 1 / (sp.E - 1)),
         (lambda: P(cauchy() > 1), R(1, 4)),
         (lambda: E(ex.Normal("X", 0, sd=1 / sqrt(U))), 0),
@@ -149,6 +160,7 @@ def test_a_coefficient_may_be_zero():
         (lambda: mmse(U, ex.Binomial("X", n, U))(half), ex.NullEventError, "cannot occur"),
         (lambda: mmse(B, B + Z).mse, ex.NoClosedFormError, "sample"),
         (lambda: E(Z, given=r * Z), ex.UndecidableError, "mmse"),
+        (lambda: E(U**t / (1 + U)), ex.NoClosedFormError, "sample"),
         (lambda: ex.pmf(K), ex.QueryError, "infinitely many"),
     ],
 )

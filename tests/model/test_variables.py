@@ -80,6 +80,9 @@ def test_python_equality_is_still_a_truth_value():
         (lambda: ex.from_density("A", lambda x: x, lambda x: [x > 0, x < 2]), "integrate to 1"),
         (lambda: ex.from_density("A", lambda x: x, lambda x: [x > -1, x < 2], True), "negative"),
         (lambda: ex.from_density("A", lambda x: 1 / x, lambda x: x > 1, True), "no finite"),
+        (lambda: ex.from_density("A", sp.sin, (0, 3 * sp.pi / 2)), "negative"),
+        (lambda: ex.from_density("A", lambda x: sp.cos(x) + x / 999, (100, 104), True), "negative"),
+        (lambda: ex.Poisson("A", ex.from_moments("M", -2, 3)), "mean rules that out"),
         (lambda: stats.Die("A", 6) + X, "from_sympy_stats"),
     ],
 )

@@ -176,3 +176,24 @@ def of_beta_prime(first: sp.Expr, second: sp.Expr, gap: sp.Expr) -> Part:
 def of_frullani(polynomial: Polynomial, high: sp.Expr) -> Part:
     """polynomial/log(x/high) from 0 to high, for a polynomial that is zero at high."""
     return Part(sp.Add(*(c * high ** (k + 1) * sp.log(k + 1) for k, c in polynomial.items())))
+
+
+def of_arc(
+    polynomial: Polynomial, left: sp.Expr, right: sp.Expr, low: sp.Expr, high: sp.Expr
+) -> Part:
+    """polynomial/sqrt((x - left)*(right - x)), between those roots."""
+    middle, radius = (left + right) / 2, (right - left) / 2
+    terms = {k: c * radius**k for k, c in recentred(polynomial, middle).items()}
+    # With t = (x - middle)/radius, the primitive is algebraic(t)*sqrt(1 - t**2) + c*asin(t).
+    algebraic = {}
+    for degree in range(max(terms), 0, -1):
+        algebraic[degree - 1] = -terms.pop(degree, sp.S.Zero) / degree
+        if degree > 1:
+            terms[degree - 2] = terms.get(degree - 2, 0) - (degree - 1) * algebraic[degree - 1]
+    parts = []
+    for side, end in _ends(low, high):
+        t = tidy((end - middle) / radius)
+        parts.append(
+            side * (value_at(algebraic, t) * sp.sqrt(tidy(1 - t**2)) + terms.get(0, 0) * sp.asin(t))
+        )
+    return Part(sp.Add(*parts))

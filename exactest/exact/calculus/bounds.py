@@ -11,6 +11,7 @@ import sympy as sp
 from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.linear import Constraint
 from exactest.exact.calculus.regions import Region, in_fixed_order, moving
+from exactest.exact.calculus.waves import crossings
 from exactest.exact.forms import tidy
 from exactest.exact.printing import brief
 
@@ -95,40 +96,59 @@ def _of_product(
 
 
 def _inverted(expr: sp.Expr, x: sp.Symbol, region: Region) -> list[Factored] | None:
-    """For scale*g(inner) + rest with g increasing, the roots of inner - inverse(-rest/scale)."""
+    """For scale*core + rest, with one function of x as the core, where that passes -rest/scale."""
     rest, varying = expr.as_independent(x, as_Add=True)
     scale, core = sp.factor_terms(varying).as_independent(x, as_Add=False)
-    if isinstance(core, sp.log):
-        inner, inverse, is_positive = core.args[0], sp.exp, False
-    elif isinstance(core, sp.exp) or (
-        core.is_Pow and core.base.is_number and core.base.is_positive
-    ):
-        base, exponent = core.args if core.is_Pow else (sp.E, core.args[0])
-        inner, inverse, is_positive = exponent * sp.log(base), sp.log, True
-    elif (
-        core.is_Pow
-        and not core.exp.has(x)
-        and (side := region.sign(core.exp))
-        and (not core.exp.is_Integer or (core.exp > 2 and region.side(core.base) == 1))
-    ):
-        inner, is_positive = side * core.base, True
-
-        def inverse(level: sp.Expr) -> sp.Expr:
-            return side * level ** (1 / core.exp)
-    else:
-        return None
+    passing = _of_wave if isinstance(core, sp.sin | sp.cos) else _of_increasing
     found: list[Factored] = []
     for part, sign in region.signs(scale):
         if not sign:
             found += factored(rest, x, part)
-            continue
-        level = tidy(-rest / scale)
-        for piece, level_sign in part.signs(level) if is_positive else [(part, 1)]:
-            if level_sign < 0 or (level_sign == 0 and not (core.is_Pow and core.exp.is_positive)):
-                found.append(Factored(piece, sign, ()))
+        elif (inside := passing(core, tidy(-rest / scale), x, part)) is None:
+            return None
+        else:
+            found += [each._replace(sign=each.sign * sign) for each in inside]
+    return found
+
+
+def _of_increasing(
+    core: sp.Expr, level: sp.Expr, x: sp.Symbol, region: Region
+) -> list[Factored] | None:
+    """core - level, for a logarithm, an exponential or a power."""
+    if isinstance(core, sp.log):
+        return list(factored(core.args[0] - sp.exp(level), x, region))
+    base, exponent = core.args if core.is_Pow else core.as_base_exp()
+    if base.is_number and base.is_positive:
+        gap, reaches_zero = exponent * sp.log(base) - sp.log(level), False
+    elif exponent.has(x) or not (side := region.sign(exponent)):
+        return None
+    elif exponent.is_Integer and (exponent <= 2 or region.side(base) != 1):
+        return None
+    else:
+        gap, reaches_zero = side * (base - level ** (1 / exponent)), side > 0
+    found: list[Factored] = []
+    for part, sign in region.signs(level):
+        if sign > 0 or (sign == 0 and reaches_zero):
+            found += factored(gap if sign else base, x, part)
+        else:
+            found.append(Factored(part, 1, ()))
+    return found
+
+
+def _of_wave(core: sp.Expr, level: sp.Expr, x: sp.Symbol, region: Region) -> list[Factored] | None:
+    """core - level, for a sine or a cosine."""
+    phase = slope_and_rest(core.args[0] + (sp.pi / 2 if isinstance(core, sp.cos) else 0), x)
+    if phase is None or not phase[0].is_positive or x.is_integer:
+        return None
+    found = []
+    for part, below_top in region.signs(1 - level):
+        for piece, above_bottom in part.signs(level + 1):
+            if below_top <= 0 or above_bottom <= 0:
+                found.append(Factored(piece, 1 if below_top > 0 else -1, ()))
+            elif (roots := crossings(phase, level, x, piece)) is None:
+                return None
             else:
-                inside = factored(inner - inverse(level if level_sign else sp.S.Zero), x, piece)
-                found += [each._replace(sign=each.sign * sign) for each in inside]
+                found.append(Factored(piece, -1, tuple((root, 1) for root in roots)))
     return found
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.errors import NoClosedFormError
+from exactest.errors import NoClosedFormError, UndefinedError
 from exactest.exact.calculus.bounds import factored, slope_and_rest, solved, spans
 from exactest.exact.calculus.cases import Case, Held, cases, is_branching, where
 from exactest.exact.calculus.integrals import integrals
@@ -136,6 +136,8 @@ def _advanced(cell: Cell, twins: Rule) -> list[Cell]:
             return list(_without_unknown(cell, unknown))
         except NoClosedFormError as error:
             failure = failure or error
+        except UndefinedError:  # A formula has strayed into complex numbers, or onto a pole.
+            failure = failure or NoClosedFormError(f"No real form was found over {unknown.name}.")
     tied = (item.symbols for item in cell.region if not item.symbols.isdisjoint(cell.unknowns))
     symbols = sorted(frozenset().union(*tied), key=sp.default_sort_key)
     if (listed := _value_by_value(cell, symbols, _MAX_VALUES)) is not None:

@@ -144,6 +144,8 @@ def _implied(unknown: sp.Expr) -> tuple[Constraint, ...]:
         found.append(constraint(unknown, ">" if unknown.is_positive else ">="))
     if unknown.is_nonpositive:
         found.append(constraint(-unknown, ">" if unknown.is_negative else ">="))
+    if isinstance(unknown, sp.asin):
+        found += [constraint(sp.pi / 2 + side * unknown, ">=") for side in (1, -1)]
     if isinstance(unknown, sp.floor | sp.ceiling):
         gap = (unknown.args[0] - unknown) * (1 if isinstance(unknown, sp.floor) else -1)
         found += [constraint(gap, ">="), constraint(1 - gap, ">")]

@@ -99,7 +99,7 @@ def _gamma(
     if not side or (order != 1 and (root != 0 or (side < 0 and not order.is_Integer))):
         return None
     rate, ends = tidy(-scale * side**order), stretch.distances_from(root)
-    if not stretch.is_endless and not stretch.is_positive(rate):
+    if not stretch.is_endless and (rate.has(sp.I) or not stretch.is_positive(rate)):
         return None
     found = _term_by_term(
         stretch, polynomial, root, lambda k: forms.of_gamma(power + k, logs, rate, order, *ends)
@@ -118,11 +118,22 @@ def _beta(stretch: Stretch, polynomial: Polynomial, powers: dict[sp.Expr, sp.Exp
     near, far = stretch.distances_from(root)
     gap = tidy(stretch.side_of(root) * (other - root))
     if near != 0 or not (far is sp.oo or is_zero(far - gap)):
-        return None
+        return _arc(stretch, polynomial, powers)
     form, gap = (forms.of_beta_prime, -gap) if far is sp.oo else (forms.of_beta, gap)
     return _term_by_term(
         stretch, polynomial, root, lambda k: form(powers[root] + k, powers[other], gap)
     )
+
+
+def _arc(stretch: Stretch, polynomial: Polynomial, powers: dict[sp.Expr, sp.Expr]) -> Part | None:
+    """Part of the way between two roots, each with a power that is half an odd number."""
+    right, left = sorted(powers, key=stretch.side_of)
+    zeros = {root: power + sp.S.Half for root, power in powers.items()}
+    is_between = stretch.side_of(left) != stretch.side_of(right)
+    if not is_between or not all(count.is_Integer and count >= 0 for count in zeros.values()):
+        return None
+    arc = forms.of_arc(shapes.with_zeros(polynomial, zeros), left, right, stretch.low, stretch.high)
+    return arc.times((-1) ** zeros[right])
 
 
 def _over_logarithm(stretch: Stretch, polynomial: Polynomial, factor: sp.Expr) -> Part | None:

@@ -32,14 +32,17 @@ _POINTS_TRIED = 400
 _TOLERANCE = 1e-7
 
 
-def searched(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr:
-    """The integral of a function over a span; its sum, if x is whole."""
-    found = None if _is_hopeless(function, x) else search(lambda: _checked(function, x, span))
+def searched(function: sp.Expr, x: sp.Symbol, span: Span, converges: bool = False) -> sp.Expr:
+    """The integral of a function over a span; its sum, if x is whole.
+
+    `converges` says that absolute convergence has been proved throughout the span's region.
+    """
+    is_tried = not _is_hopeless(function, x) and (converges or not _may_diverge(function, x, span))
+    found = None if not is_tried else search(lambda: _checked(function, x, span))
     if found is None:
         kind = "sum" if x.is_integer else "integral"
-        shown = brief(function.xreplace({s: sp.Symbol(s.name) for s in function.free_symbols}))
         raise NoClosedFormError(
-            f"No closed form was found for the {kind} of {shown} over {x.name}."
+            f"No closed form was found for the {kind} of {brief(function)} over {x.name}."
         )
     return found
 
@@ -51,6 +54,18 @@ def _is_hopeless(function: sp.Expr, x: sp.Symbol) -> bool:
         each.has(x) and not slope_and_rest(each.args[0], x) for each in function.atoms(sp.exp)
     )
     return any(each.has(x) for total in sums for each in total.atoms(sp.erf, *[sp.exp] * has_bell))
+
+
+def _may_diverge(function: sp.Expr, x: sp.Symbol, span: Span) -> bool:
+    """Whether a symbol sets how fast it grows, so that a few checked points would prove nothing."""
+    is_endless = span.low.is_infinite or span.high.is_infinite
+    for power in function.atoms(sp.Pow, sp.exp):
+        base, exponent = power.as_base_exp()
+        if base.has(x) and exponent.free_symbols - {x} and (is_endless or not exponent.is_positive):
+            return True
+        if is_endless and exponent.has(x) and power.free_symbols - {x}:
+            return True
+    return False
 
 
 def _checked(function: sp.Expr, x: sp.Symbol, span: Span) -> sp.Expr | None:
@@ -82,7 +97,7 @@ def _points(region: Region, symbols: set[sp.Symbol]) -> Iterator[dict[sp.Symbol,
     linked = [item for item in region if item.symbols]
     listed = sorted(symbols.union(*(item.symbols for item in linked)), key=sp.default_sort_key)
     for trial in range(_POINTS_TRIED):
-        reach, point = 1 + trial // 20, {}
+        reach, point = 1 + trial // 20 + 3 * count, {}
         for symbol in listed:
             size = sp.Rational(random.randint(1, 96 * reach), 97)
             size = sp.Integer(random.randint(1, 4 + reach)) if symbol.is_integer else size

@@ -99,7 +99,9 @@ def _summed(term: Summand, k: sp.Symbol, span: Span) -> sp.Expr:
             f"No closed form was found for a sum of {count} terms. Use a smaller model."
         )
     fixed, varying = tidy(term.at(k)).as_independent(k, as_Add=False)
-    return fixed * searched(varying, k, span)
+    return fixed * searched(
+        varying, k, span, converges=span.high is not sp.oo or bool(series_needs(term, k, span))
+    )
 
 
 def _rational(term: Summand, span: Span) -> sp.Expr | None:
