@@ -18,6 +18,8 @@ from exactest.model.variable import RandomVariable, read_names, source_of
 class EmpiricalLaw(JointLaw):
     """One row is drawn. Each variable's component is its `DataColumn`."""
 
+    is_data = True
+
     count: int
     data_digest: str
 
@@ -58,6 +60,6 @@ def empirical(data: Any, names: Any, **how: Unpack[Keywords]) -> Any:
     from exactest.data.identity import load_columns
 
     columns, count, data_digest = load_columns(data, read_names(names), read_options(how))
-    source = source_of(["row"], EmpiricalLaw(count, data_digest))
+    source = source_of([f"row of {data_digest[:8]}"], EmpiricalLaw(count, data_digest))
     variables = tuple(RandomVariable(name, source, column) for name, column in columns.items())
     return variables if len(variables) > 1 else variables[0]
