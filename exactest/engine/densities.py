@@ -19,6 +19,9 @@ from exactest.exact.deadline import one_calculation
 from exactest.exact.functions import Indicator
 from exactest.exact.printing import brief
 from exactest.exact.values import is_undefined
+from exactest.model.built import named_by
+from exactest.model.graph import Names
+from exactest.model.variable import is_random
 
 
 def mean(network: Network, factors: Powers, is_light: bool) -> tuple[sp.Expr, Boolean]:
@@ -29,10 +32,12 @@ def mean(network: Network, factors: Powers, is_light: bool) -> tuple[sp.Expr, Bo
         cells = list(cells_of(network, factors, (), parameters))
         done = eliminated(cells)
         value, exists = total(done, parameters.facts)
+        if exists is sp.false and is_light:
+            raise NoClosedFormError("Each form that was found falls into infinite parts.")
         if exists is sp.false:
             raise _divergent(shown, done)
         # One integral is checked as it is taken; an inner one may cancel what the outer needs.
-        if not is_light and any(len(cell.unknowns) > 1 for cell in cells):
+        if not is_light and _is_iterated(network, factors, cells):
             exists &= _where_absolute(network, factors, parameters)
             if exists is sp.false:
                 raise _divergent(shown, [])
@@ -50,6 +55,12 @@ def explained(wanted: str) -> Iterator[None]:
             f"{wanted} could not be found exactly. {error} Polynomials need no integral, so try "
             "llse with a degree; or use sample for a numeric value."
         ) from None
+
+
+def _is_iterated(network: Network, factors: Powers, cells: Sequence[Cell]) -> bool:
+    sources = Names(expr for expr, _ in factors).sources
+    infinite = [s for s in sources if network.outcome_bound(s) is None and named_by(s.law) is None]
+    return len(infinite) > 1 or any(len(cell.unknowns) > 1 for cell in cells)
 
 
 def _where_absolute(network: Network, factors: Powers, parameters: Parameters) -> Boolean:
@@ -73,7 +84,7 @@ def _size(expr: sp.Expr) -> sp.Expr:
     """Something at least as large as |expr|, and no more than a few times it on average."""
     if isinstance(expr, sp.sin | sp.cos):
         return sp.S.One
-    if expr.is_Pow and expr.base.is_number:
+    if expr.is_Pow and not is_random(expr.base):
         return abs(expr.base) ** expr.exp
     if isinstance(expr, sp.exp):
         return sp.Abs(expr) if expr.has(sp.I) else expr

@@ -33,6 +33,8 @@ def averaged(
             weight, growth = weight * base ** line[1], growth * base ** line[0]
         else:
             return None
+    if growth == 1:
+        return None
     free = sp.Dummy(real=True)
     found = _generating(law, free, variable)
     if found is None:

@@ -34,7 +34,7 @@ from exactest.model.variable import RandomVariable, Source, is_random, variables
 _FEW_OUTCOMES = 12
 _MAX_OUTCOMES = 500
 _MAX_COPIES = 12
-_JUMPING = (Indicator, sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.Mod, sp.frac)
+JUMPING = (Indicator, sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.Mod, sp.frac)
 
 
 class _State(NamedTuple):
@@ -70,7 +70,7 @@ def cells_of(
             raise too_many_rows(source.name)
     for branch in found:
         if holds:
-            jumping = (Held(e) if e.has(*_JUMPING) else e for e in branch.exprs[len(pins) :])
+            jumping = (Held(e) if e.has(*JUMPING) else e for e in branch.exprs[len(pins) :])
             branch = branch._replace(exprs=(*branch.exprs[: len(pins)], *jumping))
         for state, weight in _with_laws(
             branch, len(pins), "a conditional mean" if pins else wanted

@@ -12,7 +12,7 @@ from exactest.engine import densities, tables
 from exactest.engine.algebra import Monomial, Term, independent_parts, mask_of, times
 from exactest.engine.expectation import Expectations
 from exactest.engine.nodes import Key
-from exactest.engine.ranges import finite_values, is_integer_valued
+from exactest.engine.ranges import finite_values, is_integer_valued, is_stepped
 from exactest.engine.validity import Validity
 from exactest.errors import (
     DivergenceError,
@@ -187,9 +187,13 @@ class Measure:
         held = engine.algebra.mask(*outputs)
         total: dict[Key, Weight] = {}
         pending = list(terms)
+        # Rows keyed by indicator(3 > a) would never all differ.
+        is_cut = engine.tails.is_listable(held) and any(
+            is_stepped(engine.network, o) for o in outputs
+        )
         while pending:
             weight, monomial = pending.pop()
-            if not engine.tails.is_listable(held | mask_of(monomial)):
+            if is_cut or not engine.tails.is_listable(held | mask_of(monomial)):
                 part = self._value_by_value(outputs, monomial)
             elif step := engine.opening_for_table(monomial):
                 pending.extend((weight * share, rest) for share, rest in step.terms)
@@ -226,8 +230,8 @@ class Measure:
         return keys
 
     def _range_on_event(self, output: sp.Expr) -> range | None:
-        """The integers that the event leaves to an output, if they are few."""
-        if not self.indicator or not is_integer_valued(output):
+        """The integers that the supports and the event leave to an output, if they are few."""
+        if not is_integer_valued(output):
             return None
         evidence = self.engine.algebra.powers(self.indicator)
         for reach in (8, 64, 512):

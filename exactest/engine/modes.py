@@ -18,7 +18,7 @@ from exactest.engine.support import placeholders_for
 from exactest.errors import NoClosedFormError, UndecidableError
 from exactest.exact.calculus.bounds import cut_at_roots
 from exactest.exact.calculus.cases import BRANCHING
-from exactest.exact.calculus.pieces import condition_for
+from exactest.exact.calculus.pieces import condition_for, conjunction
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator
 from exactest.exact.values import to_expr
@@ -71,7 +71,7 @@ def _mode(chances: Mapping[Key, sp.Expr], parameters: Parameters) -> list[sp.Exp
     keys, pairs = list(chances), []
     for place, key in enumerate(keys):
         leads = (tidy(chances[key] - chances[later]) for later in keys[place + 1 :])
-        pairs.append((key, sp.And(*(_where_not_negative(lead, parameters) for lead in leads))))
+        pairs.append((key, conjunction(_where_not_negative(lead, parameters) for lead in leads)))
     return [
         sp.Piecewise(*((key[part], when) for key, when in pairs)) for part in range(len(keys[0]))
     ]

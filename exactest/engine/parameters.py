@@ -88,7 +88,8 @@ def nonzero(pivots: Sequence[sp.Expr], model: Iterable[sp.Basic]) -> tuple[Boole
 
 
 def _is_stepped(expr: sp.Expr) -> bool:
-    return all(value.is_number for _, value in parameter_cases(expr))
+    """Whether each case of an expression is zero throughout, or nowhere."""
+    return all(region.sign(value) is not None for region, value in parameter_cases(expr))
 
 
 def _region(relations: Iterable[sp.Basic]) -> Region:

@@ -40,8 +40,7 @@ def _is_pin(measure: Measure, part: Boolean, observed: sp.Expr, value: sp.Expr) 
     if is_random(value) or measure.engine.network.is_listable(observed):
         return False
     measure.admit([observed])
-    has_symbols = any(not is_random(each) for each in Names([part]).symbols.values())
-    if has_symbols and _varies_continuously(measure, observed):
+    if Names([part]).has_parameters and _varies_continuously(measure, observed):
         return True  # It may have mass at some values, and the conditional mean covers those too.
     try:
         return is_always_zero(measure.mean(Indicator(part)))

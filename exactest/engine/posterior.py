@@ -17,7 +17,7 @@ from exactest.engine.measure import Measure
 from exactest.engine.nodes import Key
 from exactest.engine.ranges import finite_values
 from exactest.errors import UndecidableError
-from exactest.exact.calculus.pieces import finished, is_always_zero
+from exactest.exact.calculus.pieces import by_cases, finished, is_always_zero
 from exactest.exact.field import TooManyTerms
 from exactest.exact.lookup import Lookup, Rows
 from exactest.exact.projection import project
@@ -92,10 +92,18 @@ def by_table(
     masses = {key: ring.expr(chances[key]) for key in sorted_keys(chances)}
     masses = {key: mass for key, mass in masses.items() if not is_always_zero(mass)}
     totals = {key: ring.expr(sums.get(key, 0)) for key in masses}
-    means = {key: finished(totals[key] / mass) for key, mass in masses.items()}
+    means = {key: _where_possible(totals[key] / mass) for key, mass in masses.items()}
     record = PosteriorTable(measure.engine.algebra.total(terms), observed, masses, totals, means)
     formula = as_function(means, slots)
     return Conditional(Route.TABLE, slots, formula, kept_apart(masses), ((sp.S.One, record),))
+
+
+def _where_possible(mean: sp.Expr) -> sp.Expr:
+    """A mean given a value; 0 for the parameters at which that value cannot occur."""
+    value, is_possible = by_cases(mean)
+    return (
+        value if is_possible is sp.true else finished(sp.Piecewise((value, is_possible), (0, True)))
+    )
 
 
 def sorted_keys(keys: Any) -> list[Key]:

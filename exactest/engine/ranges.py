@@ -15,10 +15,11 @@ from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.regions import Coordinate, Region
 from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.functions import Indicator, negation
-from exactest.exact.values import is_undefined
+from exactest.exact.values import is_undefined, to_value
 from exactest.model.built import IidSumLaw, definition
 from exactest.model.density import DensityLaw
 from exactest.model.finite import TableLaw
+from exactest.model.graph import Names
 from exactest.model.law import JointLaw, Law
 from exactest.model.variable import RandomVariable, is_random, variables_in
 
@@ -118,9 +119,17 @@ def is_integer_valued(expr: sp.Expr) -> bool | None:
     return None if any(getattr(value, "free_symbols", ()) for value in values) else False
 
 
+def is_stepped(network: Network, expr: sp.Basic) -> bool:
+    """Whether parameters decide which of a few values a finite expression takes on an outcome."""
+    values = network.possible_values(expr) if Names([expr]).has_parameters else None
+    return any(
+        isinstance(v, sp.Expr) and v.has(Indicator, sp.Piecewise, sp.sign) for v in values or ()
+    )
+
+
 def finite_values(network: Network, expr: sp.Basic) -> Sequence[Any] | None:
     """Every value that can occur, and perhaps others; None if they are too many to list."""
-    if network.is_listable(expr):
+    if network.is_listable(expr) and not is_stepped(network, expr):
         return [value for value in network.node(expr).domain() if value is not UNDEFINED]
     if isinstance(expr, Indicator | sp.sign):
         return (0, 1) if isinstance(expr, Indicator) else (-1, 0, 1)
@@ -136,6 +145,8 @@ def finite_values(network: Network, expr: sp.Basic) -> Sequence[Any] | None:
 
 
 def _combined(network: Network, expr: sp.Basic) -> Sequence[Any] | None:
+    if not expr.args:
+        return [to_value(expr)]
     options = [found for arg in expr.args if (found := finite_values(network, arg)) is not None]
     if len(options) < len(expr.args):
         return None

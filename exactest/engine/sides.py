@@ -9,6 +9,7 @@ import sympy as sp
 
 from exactest.errors import NullEventError, UndefinedError
 from exactest.exact.calculus.cases import Case
+from exactest.exact.calculus.linear import Constraint
 from exactest.exact.calculus.pieces import is_always_zero, piecewise
 from exactest.exact.calculus.regions import Region
 from exactest.exact.deadline import search
@@ -53,12 +54,18 @@ def _beside(ratios: Sequence[Case], point: Point, probe: Point) -> list[Case]:
     found = []
     for region, value in ratios:
         deciding = Region(item for item in region if item.symbols <= point.keys())
-        rest = Region(region - deciding).replaced(point)
+        rest = Region(_one_sided(item, point, probe) for item in region - deciding).replaced(point)
         if rest is not None and deciding.replaced(probe) is not None:
             steps = (n for n in value.atoms(sp.floor, sp.ceiling) if n.free_symbols <= point.keys())
             smooth = value.xreplace({node: node.xreplace(probe) for node in steps})
             found.append((rest, _continued(smooth, point, probe)))
     return found
+
+
+def _one_sided(item: Constraint, point: Point, probe: Point) -> Constraint:
+    """x < y holds at x = 1/2 as y comes down to 1/2."""
+    gain = item.expr.xreplace(probe) - item.expr.xreplace(point)
+    return item._replace(relation=">=") if item.relation == ">" and gain.is_positive else item
 
 
 def _continued(value: sp.Expr, point: Point, probe: Point) -> sp.Expr:

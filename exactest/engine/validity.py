@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import sympy as sp
@@ -33,13 +34,14 @@ from exactest.exact.functions import (
 )
 from exactest.exact.lookup import Rows
 from exactest.exact.printing import brief
-from exactest.exact.zero import is_real
+from exactest.exact.zero import is_real, sign
 from exactest.model.built import definition, named_by
 from exactest.model.variable import Source, ancestors, invalid, is_random, variables_in
 
 _SMOOTH = (sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.Eq, sp.Ne)
+_INEQUALITY = sp.core.relational._Inequality
 _ORDERED = (
-    *(sp.core.relational._Inequality, sp.Max, sp.Min, Largest, sp.floor, sp.ceiling, sp.sign),
+    *(_INEQUALITY, sp.Max, sp.Min, Largest, sp.floor, sp.ceiling, sp.sign),
     *(sp.Heaviside, sp.atan, sp.tanh),
 )
 _TRANSPARENT = (sp.Abs, sp.re, sp.im, Indicator, sp.Not)
@@ -85,28 +87,45 @@ class Validity:
             except UndefinedError as error:
                 raise ModelError(f"The law of {source.name} is invalid. {error}") from None
         network = self._engine.network
-        if source.open_requirements and network.is_listable(*source.inputs):
+        if (
+            source.open_requirements
+            and source.law.is_built_in
+            and network.is_listable(*source.inputs)
+        ):
             with suppress(LimitError):
                 if (draw := network.draw(source)) and draw.is_valid_throughout():
                     return
+        assumed = []
         for requirement in source.open_requirements:
             try:
                 if self._where_sure(requirement.condition, ()) is sp.false:
                     raise invalid(source, requirement, self._witness(requirement.condition, ()))
             except (UndeterminedError, NoClosedFormError):
-                if self._fails_on_average(requirement.condition):
-                    raise invalid(source, requirement, ", whose mean rules that out") from None
+                assumed.append(requirement)
+        for first, second in combinations_with_replacement(assumed, 2):
+            if self._moments_refute(first.condition, second.condition):
+                raise invalid(source, first, ", whose moments rule that out")
 
-    def _fails_on_average(self, condition: Boolean) -> bool:
-        """Where the law of a parameter is not known, its mean may still be impossible."""
-        engine = self._engine
-        with suppress(ExactestError):
-            if condition.is_Relational:
-                gap = engine.ring.expr(
-                    engine.mean(engine.algebra.terms(condition.lhs - condition.rhs))
+    def _moments_refute(self, first: Boolean, second: Boolean) -> bool:
+        """Where the law of a parameter is not known, its moments may still be impossible."""
+        if not (isinstance(first, _INEQUALITY) and isinstance(second, _INEQUALITY)):
+            return False
+        gap, other = (each.gts - each.lts for each in (first, second))
+        if (
+            any(variable.source.law.normal() for variable in variables_in(gap))
+            and gap.is_polynomial()
+        ):
+            return max(sp.degree(gap, variable) for variable in variables_in(gap)) == 1
+        signs = []
+        for expr in (gap, gap * other):
+            with suppress(ExactestError):
+                signs.append(
+                    sign(
+                        self._engine.ring.expr(self._engine.mean([self._engine.algebra.term(expr)]))
+                    )
                 )
-                return evaluate(condition.func(gap, 0, evaluate=False)) is False
-        return False
+        # What is never negative and has mean 0 is 0.
+        return -1 in signs or signs == [0, 1]
 
     def check_values(self, expr: sp.Basic, event: Boolean, real: bool) -> None:
         """Refuse an expression that has no value, or no real one, somewhere on an event."""

@@ -226,7 +226,11 @@ def _is_whole(value: Any) -> Any:
 
 
 def _look_up(rows: Any, *keys: Any) -> Any:
-    found = None if any(key is UNDEFINED for key in keys) else rows.find(keys)
+    if any(key is UNDEFINED for key in keys):
+        return UNDEFINED
+    found = rows.find(keys)
+    if found is None and not all(to_expr(key).is_number for key in keys):
+        found = rows.by_cases(keys)
     return UNDEFINED if found is None else to_value(found)
 
 

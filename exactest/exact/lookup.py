@@ -66,6 +66,19 @@ class Rows(sp.AtomicExpr):
                 return entry
         return None
 
+    def by_cases(self, key: Sequence[Value]) -> sp.Expr | None:
+        """The entry at values that hold parameters; None if the rows themselves hold some."""
+        if not self._has_rational_keys:
+            return None
+        pairs = [
+            (
+                entry,
+                sp.And(*(sp.Eq(to_expr(a), to_expr(b)) for a, b in zip(key, other, strict=True))),
+            )
+            for other, entry in self.entries.items()
+        ]
+        return sp.Piecewise(*pairs[:-1], (pairs[-1][0], True))
+
 
 def _spelt(value: Value) -> str:
     expr = to_expr(value)

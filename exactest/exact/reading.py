@@ -71,19 +71,27 @@ def without_floats(expr: Any) -> Any:
         elif node.args and id(node) not in seen:
             seen.add(id(node))
             pending.extend(node.args)
-    if floats and any(getattr(getattr(s, "component", 0), "is_data", 0) for s in expr.free_symbols):
-        _check_data_reading(floats)
+    if floats:
+        check_beside_data(floats, [expr])
     return expr.xreplace(floats) if floats else expr
 
 
-def _check_data_reading(floats: dict[sp.Float, sp.Rational]) -> None:
-    """Beside a column of data, a float might also mean the decimal that it prints as."""
-    for number, meaning in floats.items():
-        if number._prec == 53 and read_text(printed := repr(float(number))) != meaning:
-            raise InexactNumberError(
-                f"The float {printed} means {meaning} in a model, but those very digits in data. "
-                f'Write Rational("{meaning}") or Rational("{printed}").'
-            )
+def check_beside_data(values: Iterable[Any], exprs: Iterable[sp.Basic]) -> None:
+    """Refuse a float that data would read in another way, if the expressions depend on data."""
+    floats = [
+        value
+        for value in values
+        if (isinstance(value, sp.Float) and value._prec == 53)
+        or (isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational | sp.Basic))
+    ]
+    if floats and any(getattr(s, "uses_data", False) for e in exprs for s in e.free_symbols):
+        for number in floats:
+            printed = repr(float(number)) if isinstance(number, sp.Float) else str(number)
+            if (meaning := read(number)) != read_text(printed):
+                raise InexactNumberError(
+                    f"The float {printed} means {meaning} in a model, but those very digits in "
+                    f'data. Write Rational("{meaning}") or Rational("{printed}").'
+                )
 
 
 def read_finite(value: Any, role: str) -> sp.Expr:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache
+from itertools import product
 from random import Random
 
 import sympy as sp
@@ -17,6 +19,8 @@ from exactest.exact.values import Value, is_rational, is_undefined, to_expr
 
 _QUICK_BITS = (96, 1024)
 _DEEP_BITS = (8192, 65536)
+_MAX_EXPANDED = 20_000
+_MAX_LANDMARKS = 60
 _TRIAL_POINTS = 12
 _PERIODIC = (sp.functions.elementary.trigonometric.TrigonometricFunction, sp.sinh, sp.cosh, sp.tanh)
 
@@ -55,7 +59,7 @@ def _is_seen_nonzero(constant: sp.Expr, precisions: Iterable[int]) -> bool:
 
 def _decide_in_field(expr: sp.Expr) -> bool | None:
     try:
-        field = Field([expr])
+        field = Field([expr], max_terms=_MAX_EXPANDED)
         if field.lift(expr)[0].is_zero():
             return True
     except TooManyTerms:
@@ -76,16 +80,29 @@ def _trials(expr: sp.Expr) -> Iterator[sp.Expr]:
                 size += trial % 2 if symbol.is_even is None else 0
             flips = symbol.is_nonpositive or (not symbol.is_nonnegative and trial % 3 == 2)
             point[symbol] = -size if flips else size
-        try:
-            yield expr.xreplace(point)
-        except (ExactestError, TypeError):
-            continue
+        yield from _at(expr, point)
+    # A condition or a kink may hide where it is not zero, so try around the numbers in it.
+    has_kink = expr.has(sp.Rel, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside)
+    numbers = sorted({abs(number) for number in expr.atoms(sp.Rational)} if has_kink else ())
+    for symbol, number, step in product(symbols, numbers[:_MAX_LANDMARKS], (0, sp.S.Half, 1)):
+        for value in (number + step, -number - step):
+            if all(
+                getattr(value, f"is_{name}") == truth
+                for name, truth in symbol._assumptions_orig.items()
+            ):
+                yield from _at(expr, {**point, symbol: value})
+
+
+def _at(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> Iterator[sp.Expr]:
+    with suppress(ExactestError, TypeError):
+        yield expr.xreplace(point)
 
 
 def _simplifies_to_zero(expr: sp.Expr) -> bool:
     if expr.is_number and expr.is_algebraic:
         unknown = sp.Dummy()
         return bool(sp.minimal_polynomial(expr, unknown) == unknown)
+    expr = sp.piecewise_fold(expr.rewrite(sp.Piecewise)) if expr.has(sp.Rel) else expr
     return bool(sp.simplify(expr) == 0 or sp.simplify(sp.expand_func(expr).expand()) == 0)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -17,7 +17,7 @@ from exactest.errors import ExactestError, QueryError, UndefinedError
 from exactest.exact.calculus.pieces import finished
 from exactest.exact.evaluation import UNDEFINED, evaluate
 from exactest.exact.printing import brief, latex, text
-from exactest.exact.reading import read_finite
+from exactest.exact.reading import check_beside_data, read_finite
 from exactest.explain.derivation import Derivation
 from exactest.explain.verdict import Verdict
 from exactest.hilbert.arguments import Operand, flattened, read_observations, read_operand
@@ -113,11 +113,15 @@ class Estimate(ABC):
 
     def __call__(self, *values: Any) -> Any:
         """The estimate at one value for each observation."""
-        given = [read_finite(value, "An observed value") for value in flattened(values)]
+        check_beside_data(items := flattened(values), self.observations)
+        given = [read_finite(value, "An observed value") for value in items]
         if len(given) != len(self.observations):
             given = self._with_constants(given)
         self._check_possible(given)
-        return self.target.like(finished(function(given)) for function in self._functions)
+        return self.target.like(map(finished, self._at(given)))
+
+    def _at(self, values: Sequence[sp.Expr]) -> Iterable[sp.Expr]:
+        return [function(values) for function in self._functions]
 
     def _with_constants(self, values: list[sp.Expr]) -> list[sp.Expr]:
         if len(values) != sum(map(is_random, self.observations)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -12,9 +12,11 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.engine import bayes
 from exactest.engine.conditional import conditional_mean
+from exactest.engine.integrands import JUMPING
 from exactest.engine.measure import Measure
 from exactest.engine.modes import conditional_mode
-from exactest.engine.posterior import Conditional, sorted_keys
+from exactest.engine.posterior import Conditional, Route, sorted_keys
+from exactest.engine.ranges import inlined
 from exactest.engine.support import Support
 from exactest.errors import NullEventError, QueryError
 from exactest.exact.calculus.pieces import finished
@@ -22,9 +24,10 @@ from exactest.exact.forms import tidy
 from exactest.exact.lookup import Lookup
 from exactest.exact.printing import brief
 from exactest.exact.values import to_expr
-from exactest.hilbert.context import Matrix, answer, symmetric
+from exactest.hilbert.context import Context, Matrix, answer, symmetric
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.results import Table
+from exactest.model.variable import is_random
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,9 +61,9 @@ class PosteriorEstimate(Estimate):
         entries = []
         for key in keys:
             values = tuple(map(to_expr, key))
-            estimate = self.target.like(finished(function(values)) for function in self._functions)
+            estimate = self.target.like(map(finished, self._at(values)))
             entries.append((values[0] if len(values) == 1 else values, estimate))
-        return Table(entries, ("observed", "estimate"))
+        return Table(entries, ("observed", "estimate"), self.observations)
 
     def update(self, observation: Any) -> Self:
         """The estimate after one more observation, or several. Unlike an LLSE, it starts afresh."""
@@ -106,11 +109,18 @@ class MmseEstimate(PosteriorEstimate):
 
     def _errors(self) -> Matrix:
         targets = self.target.entries
+        # A function of anything but a variable without parents needs the observations' own law.
+        pairs = zip(self.placeholders, self.observations, strict=True)
+        derived = [
+            slot
+            for slot, each in pairs
+            if not each.is_Symbol or not is_random(each) or each.source.parents
+        ]
 
         def entry(i: int, j: int) -> sp.Expr:
             product = self.formulas[i] * self.formulas[j]
             explained = None
-            if not product.is_polynomial(*self.placeholders):
+            if derived and not product.is_polynomial(*derived):
                 explained = bayes.mean_over_observed(self.conditionals[i], product)
             if explained is None:
                 explained = measure.inner(self.estimates[i], self.estimates[j])
@@ -118,6 +128,16 @@ class MmseEstimate(PosteriorEstimate):
 
         with self.context.query([*targets, *self.observations]) as measure:
             return symmetric(range(len(targets)), entry)
+
+    def _at(self, values: Sequence[sp.Expr]) -> Iterable[sp.Expr]:
+        # The formula is right almost surely, but where the target jumps one value may be an exception.
+        is_bayes = any(each.route is Route.BAYES for each in self.conditionals)
+        has_jumps = any(inlined(each).has(*JUMPING) for each in self.target.entries)
+        if not (is_bayes and has_jumps and all(value.is_number for value in values)):
+            return super()._at(values)
+        seen = sp.And(self.context.event, *map(sp.Eq, self.observations, values))
+        with Context(seen).query(self.target.entries) as measure:
+            return [measure.mean(each) for each in self.target.entries]
 
     @cached_property
     def matrix(self) -> sp.ImmutableMatrix:

@@ -13,6 +13,7 @@ from exactest.engine.measure import Measure
 from exactest.engine.support import function_of, placeholders_for
 from exactest.errors import UndecidableError, UndefinedError
 from exactest.exact.calculus.pieces import finished, is_always_zero
+from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator, Provided
 from exactest.exact.lookup import Lookup
 from exactest.exact.printing import brief
@@ -184,7 +185,7 @@ def pmf(variable: Any, given: Any = None) -> Distribution:
             )
         rows = []
         for key in posterior.sorted_keys(masses):
-            values, mass = tuple(map(to_expr, key)), masses[key]
+            values, mass = tuple(tidy(to_expr(value)) for value in key), masses[key]
             if moments.observations:
                 mass = moments.mean(Indicator(sp.And(*map(sp.Eq, entries, values))))
             rows.append((values if operand.shape else values[0], moments.answer(mass)))

@@ -10,7 +10,7 @@ import sympy as sp
 from exactest.errors import QueryError, UndefinedError
 from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.printing import brief, text
-from exactest.exact.reading import read_finite
+from exactest.exact.reading import check_beside_data, read_finite
 from exactest.exact.values import to_expr, to_value
 from exactest.model.built import definition
 from exactest.model.graph import Names
@@ -27,6 +27,7 @@ def observed_values(observations: Sequence[sp.Expr], values: Any) -> list[sp.Exp
         raise QueryError(
             "`at` takes a mapping, as in est.at({X: 4}). For plain values call est(4)."
         )
+    check_beside_data((value for _, value in values.items()), observations)
     named = {_name(key): read_finite(value, f"The value of {key}") for key, value in values.items()}
     for name, symbol in Names(observations).symbols.items():
         if name in named and not isinstance(symbol, RandomVariable):

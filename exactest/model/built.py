@@ -15,6 +15,7 @@ from exactest.exact.functions import Largest, Smallest
 from exactest.exact.reading import listed, read_finite
 from exactest.exact.values import to_value
 from exactest.model import law
+from exactest.model.density import integrated_moment
 from exactest.model.finite import TableLaw
 from exactest.model.law import Component, JointLaw, Law, Outcome, Requirement
 from exactest.model.variable import RandomVariable, declare, read_name, source_of
@@ -68,7 +69,10 @@ class IidSumLaw(JointLaw):
     def _term_moment(self, order: int) -> sp.Expr | None:
         if isinstance(self.term, TableLaw):
             return self.term.summed({0: order})
-        return self.term.joint_moment({0: order})
+        moment = self.term.joint_moment({0: order})
+        if moment is None and self.term.outcome_count((0,)) is sp.oo:
+            return integrated_moment(self.term, order)
+        return moment
 
     def outcome_count(self, components: Sequence[Component]) -> sp.Expr:
         each = self.term.outcome_count(components)

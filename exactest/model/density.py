@@ -10,14 +10,20 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.errors import LimitError, ModelError, NoClosedFormError, UndecidableError
+from exactest.errors import (
+    DivergenceError,
+    LimitError,
+    ModelError,
+    NoClosedFormError,
+    UndecidableError,
+)
 from exactest.exact.calculus.bounds import spans
 from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
-from exactest.exact.calculus.pieces import finished, is_always_zero, parameter_cases
+from exactest.exact.calculus.pieces import condition_for, finished, is_always_zero, parameter_cases
 from exactest.exact.calculus.regions import Coordinate, Region
 from exactest.exact.evaluation import compiled
-from exactest.exact.functions import Indicator
+from exactest.exact.functions import Indicator, Provided
 from exactest.exact.printing import brief
 from exactest.exact.reading import read
 from exactest.exact.values import Value, is_undefined, to_value
@@ -25,7 +31,7 @@ from exactest.exact.zero import is_real, is_zero
 from exactest.model.digest import digest
 from exactest.model.events import is_event, read_event
 from exactest.model.law import JointLaw, Requirement
-from exactest.model.variable import declare_several, read_names, symbols_in
+from exactest.model.variable import Source, declare_several, is_random, read_names, symbols_in
 
 _TRIAL_POINTS = 200
 _TYPICAL_REACH = 3
@@ -93,6 +99,8 @@ def from_density(names: Any, density: Any, support: Any = None, normalize: bool 
         raise ModelError(f"The density of {label} must be real. Check it for an I.")
     events = sp.true if support is None else _applied(_as_function(support), names, point, label)
     region = sp.And(*map(read_event, events if isinstance(events, list | tuple) else [events]))
+    if not sp.Tuple(function, region).has(*point):
+        raise ModelError(f"The density and support hold no symbol named {label}. Use those names.")
     arguments = tuple(s for s in symbols_in([function, region]) if s not in point)
     cells = list(smooth_cells(Cell(Region(), tuple(point[::-1]), function * Indicator(region))))
     mass, is_finite = total(eliminated(cells), Region())
@@ -108,27 +116,49 @@ def from_density(names: Any, density: Any, support: Any = None, normalize: bool 
     return declare_several(names, DensityLaw(template, arguments))
 
 
-def check_total(name: str, law: JointLaw) -> None:
-    """Refuse a user's law whose density is seen to be negative, or not to add to 1."""
+def _cells_of_one(law: JointLaw, name: str, order: int) -> tuple[list[Cell], dict[Any, Any]] | None:
+    """x**order times the density of a law of one variable, and how to undo its stand-ins."""
     point = sp.Dummy(name, integer=True) if law.discrete else Coordinate(name, real=True)
     if (joint := law.joint_density({0: point})) is None:
-        return
+        return None
     sizes = symbols_in([joint[1]]) if law.discrete else ()
     real = {
         s: sp.Dummy(s.name, **{"integer" if s in sizes else "real": True, **s.assumptions0})
         for s in symbols_in(law.parameters)
     }
-    with suppress(NoClosedFormError, LimitError, UndecidableError):
-        cells = list(
-            smooth_cells(Cell(Region(), (point,), (joint[0] * Indicator(joint[1])).xreplace(real)))
+    function = (point**order * joint[0] * Indicator(joint[1])).xreplace(real)
+    return list(smooth_cells(Cell(Region(), (point,), function))), {d: s for s, d in real.items()}
+
+
+def integrated_moment(law: JointLaw, order: int) -> sp.Expr | None:
+    """A moment of a law of one variable, from its density if it has one."""
+    if (found := _cells_of_one(law, "x", order)) is None:
+        return None
+    value, exists = total(eliminated(found[0]), Region())
+    if exists is sp.false:
+        raise DivergenceError(
+            f"Moment {order} of the terms of a sum is infinite. Change their law."
         )
-        masses = [mass for _, mass in parameter_cases(total(eliminated(cells), Region())[0])]
+    return Provided(value, exists).xreplace(found[1])
+
+
+def check_total(source: Source) -> None:
+    """Refuse a user's law whose density is seen to be negative, or not to add to 1."""
+    with suppress(NoClosedFormError, LimitError, UndecidableError):
+        if (found := _cells_of_one(source.law, source.name, 0)) is None:
+            return
+        (cells, back), wording = found, "the density must add to 1 and not be negative"
+        mass, is_finite = total(eliminated(cells), Region())
+        masses = parameter_cases(mass)
+        is_one = [not is_undefined(each) and is_zero(each - 1) for _, each in masses]
         # Where symbols are invalid the total may be anything; somewhere it must be 1.
-        if all(is_undefined(mass) or not is_zero(mass - 1) for mass in masses):
-            shown = brief(masses[-1].xreplace({dummy: symbol for symbol, dummy in real.items()}))
-            raise ModelError(f"The density of {name} adds to {shown}, not 1. Rescale it.")
-        if not real:
-            _where_not_negative(cells, name)
+        if not any(is_one):
+            shown = "no finite number" if is_undefined(mass) else brief(masses[-1][1])
+            raise ModelError(f"The density of {source.name} adds to {shown}, not 1. Rescale it.")
+        is_valid = is_finite & condition_for(masses, is_one, Region())
+        is_valid = (is_valid & _where_not_negative(cells, source.name)).xreplace(back)
+        if is_random(is_valid) and Requirement(is_valid, wording) not in source.open_requirements:
+            source.open_requirements.append(Requirement(is_valid, wording))
 
 
 def _as_function(support: Any) -> Any:

@@ -11,6 +11,12 @@ from exactest.errors import ModelError
 from exactest.exact.reading import read_finite
 from exactest.model.variable import RandomVariable, Source, ancestors, source_of, symbols_in
 
+_KINDS = (
+    "two symbols with different assumptions",
+    "both a random variable and a plain symbol",
+    "two different laws",
+)
+
 
 class Names:
     """The variables and parameters behind some expressions. A name has one meaning."""
@@ -18,7 +24,14 @@ class Names:
     def __init__(self, exprs: Iterable[sp.Basic] = ()) -> None:
         self.symbols: dict[str, sp.Symbol] = {}
         self.sources: dict[Source, None] = {}
+        self._draws: dict[tuple[str, ...], Source] = {}
+        self._tables: dict[sp.Expr | None, Source] = {}
         self.add(exprs)
+
+    @property
+    def has_parameters(self) -> bool:
+        """Whether there is a plain symbol."""
+        return not all(isinstance(symbol, RandomVariable) for symbol in self.symbols.values())
 
     def add(self, exprs: Iterable[sp.Basic]) -> None:
         """Take in further expressions, refusing a name that has another meaning already."""
@@ -29,19 +42,26 @@ class Names:
             for symbol in group:
                 first = symbol if symbol.is_Dummy else self.symbols.setdefault(symbol.name, symbol)
                 if first is not symbol and first != symbol:
-                    raise _clash(first, symbol)
+                    count = sum(isinstance(each, RandomVariable) for each in (first, symbol))
+                    raise _clash(symbol.name, _KINDS[count])
+        for source in sources:
+            # X from one version of a joint law and Y from another would pass for independent.
+            if self._draws.setdefault(source.names, source) is not source:
+                raise _clash(source.name, _KINDS[2])
+        for table in (source for source in sources if source.law.is_data):
+            if self._tables.setdefault(rows := table.law.outcome_count(()), table) is not table:
+                raise ModelError(
+                    f"This query mixes two different tables of {rows} rows, which may be one table "
+                    "before and after an edit. If their rows match, name the columns in one call "
+                    'to empirical. For independent draws, use Finite("z", pmf(z)).'
+                )
         self.sources.update(dict.fromkeys(sources))
 
 
-def _clash(first: sp.Symbol, second: sp.Symbol) -> ModelError:
-    kinds = (
-        "two symbols with different assumptions",
-        "both a random variable and a plain symbol",
-        "two random variables with different laws",
-    )[sum(isinstance(symbol, RandomVariable) for symbol in (first, second))]
+def _clash(name: str, kinds: str) -> ModelError:
     return ModelError(
-        f"The name {first.name} stands for {kinds} in this query. Rename one; or, after changing "
-        f"{first.name}, build again whatever was made from the old one."
+        f"The name {name} stands for {kinds} in this query. Rename one; or, after changing "
+        f"{name}, build again whatever was made from the old one."
     )
 
 

@@ -76,6 +76,14 @@ class JointLaw:
     """With more outcomes than this, sums are taken in closed form and not over a table."""
     is_partial: ClassVar[bool] = False
     """Whether it stands for many laws, as a list of moments does."""
+    is_data: ClassVar[bool] = False
+    """Whether it draws a row from a table of data."""
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the class is one of this package's, and so needs no checking."""
+        module = getattr(type(self), "__module__", "")
+        return module.startswith("exactest.") and module != __name__
 
     @property
     def has_every_moment(self) -> bool:
@@ -180,13 +188,8 @@ class Law(JointLaw):
         given = {field: read_finite(v, f"{field} of {name}") for field, v in self.fields().items()}
         variable = declare(name, type(self)(**given))
         if not self.is_built_in:
-            check_total(name, variable.source.law)
+            check_total(variable.source)
         return variable
-
-    @property
-    def is_built_in(self) -> bool:
-        """Whether the class is one of this package's, and so needs no checking."""
-        return type(self).__module__.startswith("exactest.") and type(self).__module__ != __name__
 
     def support(self) -> tuple[sp.Expr, sp.Expr]:
         """The least and the greatest value. A `discrete` law takes the integers between."""
@@ -241,8 +244,8 @@ class Law(JointLaw):
         if density is None:
             return None
         low, high = map(sp.sympify, self.support())
-        above = sp.true if low == -sp.oo else x >= low
-        below = sp.true if high == sp.oo else x <= high
+        above = sp.true if low == -sp.oo else sp.Ge(x, low, evaluate=False)
+        below = sp.true if high == sp.oo else sp.Le(x, high, evaluate=False)
         return read(density), above & below
 
 

@@ -32,6 +32,7 @@ class Source:
         self.inputs = tuple(s for s in self.symbols if isinstance(s, RandomVariable))
         self.parents = tuple(dict.fromkeys(variable.source for variable in self.inputs))
         self.depth: int = 1 + max((parent.depth for parent in self.parents), default=0)
+        self.uses_data: bool = law.is_data or any(parent.uses_data for parent in self.parents)
         self.open_requirements: list[Requirement] = []
         """What turns on parents, and so waits for the engine."""
         self.is_validated = not self.parents
@@ -57,6 +58,11 @@ class RandomVariable(sp.Symbol):
         self.source, self.component = source, component
         self.digest = digest(name, source, component)
         return self
+
+    @property
+    def uses_data(self) -> bool:
+        """Whether it depends on a column of data, beside which floats are read by another rule."""
+        return self.source.uses_data
 
     def _hashable_content(self) -> tuple[str, str]:
         return self.name, self.digest

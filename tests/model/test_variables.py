@@ -16,6 +16,23 @@ U, Z, K = ex.Uniform("U", 0, 1), ex.Normal("Z", 0, sd=1), ex.Poisson("K", 2)
 p = sp.Symbol("p", positive=True)
 
 
+class Pareto(ex.Law):
+    shape: object
+
+    def support(self):
+        return 1, sp.oo
+
+    def density(self, x):
+        return self.shape / x ** (self.shape + 1)
+
+
+def test_a_sum_of_terms_that_have_only_a_density():
+    total = ex.iid_sum("S", Pareto(3).variable("A"), K)
+    assert (E(total), ex.variance(total)) == (3, 6)
+    with pytest.raises(ex.DivergenceError):
+        E(total**3)
+
+
 def test_identity_is_name_and_law():
     assert ex.Die("X", 6) == X
     assert ex.Die("X", 4) != X
@@ -82,7 +99,11 @@ def test_python_equality_is_still_a_truth_value():
         (lambda: ex.from_density("A", lambda x: 1 / x, lambda x: x > 1, True), "no finite"),
         (lambda: ex.from_density("A", sp.sin, (0, 3 * sp.pi / 2)), "negative"),
         (lambda: ex.from_density("A", lambda x: sp.cos(x) + x / 999, (100, 104), True), "negative"),
-        (lambda: ex.Poisson("A", ex.from_moments("M", -2, 3)), "mean rules that out"),
+        (lambda: ex.Poisson("A", ex.from_moments("M", -2, 3)), "moments rule"),
+        (lambda: ex.Poisson("A", ex.from_moments("M", 0, 1)), "moments rule"),
+        (lambda: ex.Poisson("A", Z + ex.from_moments("M", 9, 1)), "moments rule"),
+        (lambda: ex.Bernoulli("A", ex.from_moments("M", "1/2", 1)), "moments rule"),
+        (lambda: Pareto(D - 3).variable("A"), "A.*add to 1.*when D"),
         (lambda: stats.Die("A", 6) + X, "from_sympy_stats"),
     ],
 )
@@ -185,3 +206,12 @@ def test_outcome_spaces_share_rows_and_take_probabilities():
 def test_import_leaves_the_heavy_libraries_unloaded():
     script = "import sys, exactest; print({'numpy', 'polars', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_two_versions_of_one_joint_law_do_not_pass_for_independent():
+    spaces = (ex.OutcomeSpace("O", outcomes) for outcomes in ([0, 1, 2], [2, 1, 0]))
+    first, second = (space.variable(name, abs) for space, name in zip(spaces, "AB", strict=True))
+    old, new = (ex.joint("A B", [(0, 0), (1, top)]) for top in (1, 2))
+    for product in (first * second, old[0] * new[1]):
+        with pytest.raises(ex.ModelError, match="two different laws"):
+            E(product)

@@ -53,16 +53,12 @@ def exponential_primitive(polynomial: Polynomial, rate: sp.Expr) -> Polynomial:
     """Q such that Q*exp(rate*x) has the derivative polynomial*exp(rate*x)."""
     if rate == 0:
         return {degree + 1: c / (degree + 1) for degree, c in polynomial.items()}
-    return {
-        j: sp.Add(
-            *(
-                c * sp.ff(k, k - j) * (-1) ** (k - j) / rate ** (k - j + 1)
-                for k, c in polynomial.items()
-                if k >= j
-            )
+    found, later = {}, sp.S.Zero
+    for degree in range(max(polynomial, default=-1), -1, -1):
+        found[degree] = later = sp.expand_mul(
+            (polynomial.get(degree, 0) - (degree + 1) * later) / rate
         )
-        for j in range(max(polynomial, default=-1) + 1)
-    }
+    return found
 
 
 def of_exponential(polynomial: Polynomial, rate: sp.Expr, low: sp.Expr, high: sp.Expr) -> Part:

@@ -120,11 +120,10 @@ def _of_increasing(
     base, exponent = core.args if core.is_Pow else core.as_base_exp()
     if base.is_number and base.is_positive:
         gap, reaches_zero = exponent * sp.log(base) - sp.log(level), False
-    elif exponent.has(x) or not (side := region.sign(exponent)):
-        return None
-    elif exponent.is_Integer and (exponent <= 2 or region.side(base) != 1):
-        return None
     else:
+        side = None if exponent.has(x) else region.sign(exponent)
+        if not side or (exponent.is_Integer and (exponent <= 2 or region.side(base) != 1)):
+            return None
         gap, reaches_zero = side * (base - level ** (1 / exponent)), side > 0
     found: list[Factored] = []
     for part, sign in region.signs(level):

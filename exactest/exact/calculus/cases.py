@@ -155,7 +155,7 @@ def where(event: Boolean, region: Region) -> list[Region]:
     if isinstance(event, sp.Not) and isinstance(inner := event.args[0], sp.And | sp.Or):
         dual = sp.Or if isinstance(inner, sp.And) else sp.And
         return where(dual(*map(negation, inner.args)), region)
-    if isinstance(event, sp.ITE):
+    if event.has(sp.ITE):
         return where(event.to_nnf(simplify=False), region)
     raise NoClosedFormError(f"Where {event} holds could not be worked out.")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
@@ -14,7 +15,7 @@ from exactest.exact.calculus.cases import Case, Held, cases, is_branching, where
 from exactest.exact.calculus.integrals import integrals
 from exactest.exact.calculus.linear import RELATIONS, Constraint
 from exactest.exact.calculus.pieces import assembled
-from exactest.exact.calculus.regions import Coordinate, Region, moving
+from exactest.exact.calculus.regions import Coordinate, Region, in_fixed_order, moving
 from exactest.exact.calculus.series import series
 from exactest.exact.calculus.simplification import simplified
 from exactest.exact.deadline import check_time, one_calculation
@@ -72,16 +73,30 @@ def eliminated(
     A pin that turns out to be a point mass has its coordinates replaced by their `twins`. Once
     the pins are solved, each `Held` factor is taken at the `known` values.
     """
-    done, pending = [], list(cells)
+    listed = list(cells)
+    try:
+        return _eliminated(listed, twins or {}, known or {})
+    except NoClosedFormError as failure:
+        # A first step can succeed and leave a second that cannot; the other order may not.
+        if all(len(cell.unknowns) < 2 for cell in listed):
+            raise
+        with suppress(NoClosedFormError):
+            turned = [cell._replace(unknowns=cell.unknowns[::-1]) for cell in listed]
+            return _eliminated(turned, twins or {}, known or {})
+        raise failure from None
+
+
+def _eliminated(pending: list[Cell], twins: Rule, known: Rule) -> list[Cell]:
+    done: list[Cell] = []
     while pending:
-        following = []
+        following: list[Cell] = []
         for cell in _merged(pending):
             check_time()
             if not cell.pins and (held := cell.value.atoms(Held)):
-                opened = {each: each.args[0].xreplace(known or {}) for each in held}
+                opened = {each: each.args[0].xreplace(known) for each in held}
                 following += smooth_cells(cell._replace(value=cell.value.xreplace(opened)))
             elif cell.unknowns or cell.pins:
-                following += _advanced(cell, twins or {})
+                following += _advanced(cell, twins)
             else:
                 done += [cell._replace(region=region) for region in solved(cell.region)]
         pending = following
@@ -127,9 +142,12 @@ def _advanced(cell: Cell, twins: Rule) -> list[Cell]:
         return unrounded
     if cell.pins:
         return list(_without_a_pin(cell, twins))
-    has_factorials = cell.value.has(sp.gamma, sp.factorial, sp.binomial)
-    if has_factorials and (listed := _value_by_value(cell, cell.unknowns, _FEW_VALUES)) is not None:
-        return listed
+    is_mixed = len({bool(unknown.is_integer) for unknown in cell.unknowns}) > 1
+    if is_mixed or cell.value.has(*_NEVER_ZERO):
+        if (listed := _value_by_value(cell, cell.unknowns, _FEW_VALUES)) is not None:
+            return listed
+        if is_mixed and (listed := _with_whole_bounds(cell)) is not None:
+            return listed
     failure = None
     for unknown in sorted(cell.unknowns, key=lambda each: _reluctance(each, cell.region)):
         try:
@@ -142,6 +160,10 @@ def _advanced(cell: Cell, twins: Rule) -> list[Cell]:
     symbols = sorted(frozenset().union(*tied), key=sp.default_sort_key)
     if (listed := _value_by_value(cell, symbols, _MAX_VALUES)) is not None:
         return listed
+    # One choice of ends may leave a symbol few values, though the whole cell does not.
+    parts = [cell.region.meeting(span.region) for span in spans(cell.region, cell.unknowns[0])]
+    if len(parts) > 1 and cell.region not in parts:
+        return [cell._replace(region=part) for part in parts if part is not None]
     raise failure or AssertionError
 
 
@@ -163,6 +185,21 @@ def _value_by_value(cell: Cell, symbols: Iterable[sp.Symbol], reach: int) -> lis
                     _not_a_mark(symbol)
                 found += smooth_cells(rest._replace(region=part, value=fixed))
         return found
+    return None
+
+
+def _with_whole_bounds(cell: Cell) -> list[Cell] | None:
+    """Cut where a short continuous bound on a whole unknown passes each integer; or None."""
+    for item in in_fixed_order(cell.region):
+        whole = [(u, c) for u, c in item.terms if u in cell.unknowns and u.is_integer]
+        if len(whole) != 1 or abs(whole[0][1]) != 1 or not moving(item.expr):
+            continue
+        count = whole[0][0] * whole[0][1]
+        rest, end = Region(cell.region - {item}), count - item.expr
+        if all(cell.region.given(side * end - _FEW_VALUES, ">") is None for side in (1, -1)):
+            steps = range(-_FEW_VALUES, _FEW_VALUES)
+            events = (sp.And(end > step, end < step + 1, count > step) for step in steps)
+            return [cell._replace(region=part) for event in events for part in where(event, rest)]
     return None
 
 
@@ -247,9 +284,10 @@ def _without_a_pin(cell: Cell, twins: Rule) -> Iterator[Cell]:
         free, key=lambda u: 2 if (line := slope_and_rest(pin, u)) is None else not line[0].is_number
     )
     rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != x))
+    level, varying = sp.expand_mul(pin).as_independent(x, as_Add=True)
+    if (flat := cell.region.where_identically_zero(varying)) is not None:
+        yield cell._replace(region=flat, pins=(level, *others))
     for region, _, roots in factored(pin, x, cell.region):
-        if not roots and (line := slope_and_rest(pin, x)) is not None:
-            yield cell._replace(region=region, pins=(line[1], *others))  # Here its slope is zero.
         for root in (root for root, count in roots if count > 0):
             at_root = region.replaced({x: root})
             at_root = at_root.given(root, ">") if at_root is not None and x.is_positive else at_root

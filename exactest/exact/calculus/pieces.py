@@ -11,7 +11,12 @@ from exactest.errors import UndefinedError
 from exactest.exact.calculus.cases import Case, cases, where
 from exactest.exact.calculus.linear import constraint
 from exactest.exact.calculus.regions import Region, in_fixed_order
-from exactest.exact.forms import tidy
+from exactest.exact.calculus.simplification import (
+    with_common_gammas,
+    with_factorials,
+    without_settled_floors,
+)
+from exactest.exact.forms import length, tidy
 from exactest.exact.functions import Indicator, Provided, negation
 from exactest.exact.printing import printable
 from exactest.exact.values import is_undefined, to_expr
@@ -42,7 +47,9 @@ def parameter_cases(expr: sp.Expr, facts: Region = EVERYWHERE) -> list[Case]:
 
 def _tidied(value: sp.Expr) -> sp.Expr:
     try:
-        return value if is_undefined(value) else tidy(value)
+        if is_undefined(value) or len(value.atoms(sp.gamma, sp.factorial)) < 2:
+            return value if is_undefined(value) else tidy(value)
+        return min(tidy(value), with_factorials(tidy(with_common_gammas(value))), key=length)
     except UndefinedError:
         return sp.nan
 
@@ -93,7 +100,7 @@ def assembled(found: Sequence[Case], facts: Region = EVERYWHERE) -> tuple[sp.Exp
 def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
     """Disjoint cases as a `Piecewise`, with whatever they leave out given to any of them."""
     groups: dict[sp.Expr, list[Region]] = {}
-    found = [(region, _without_idle_floors(value, region)) for region, value in found]
+    found = [(region, without_settled_floors(value, region)) for region, value in found]
     found = _with_points_absorbed(found) if 1 < len(found) <= _MAX_SHORTENED else found
     places: dict[sp.Expr, tuple[bool, float, int]] = {}
     for region, value in found:
@@ -106,12 +113,6 @@ def piecewise(found: Sequence[Case], facts: Region = EVERYWHERE) -> sp.Expr:
         later = [region for other in values[place + 1 :] for region in groups[other]]
         pairs.append((value, _either(groups[value], later, facts)))
     return sp.Piecewise(*pairs, (values[-1], True))
-
-
-def _without_idle_floors(value: sp.Expr, region: Region) -> sp.Expr:
-    """floor(n) as n, where n is whole."""
-    floors = value.atoms(sp.floor)
-    return value.xreplace({f: f.args[0] for f in floors if region.sign(f.args[0] - f) == 0})
 
 
 def _with_points_absorbed(found: Sequence[Case]) -> list[Case]:

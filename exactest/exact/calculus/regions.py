@@ -102,23 +102,19 @@ class Region(frozenset[Constraint]):
         """As `signs`, with one constraint on the whole expression, which is not factored."""
         if (known := sign(expr)) is not None:
             return [(self, known)]
-        coordinates = [c for unknown, _ in constraint(expr, ">").terms for c in moving(unknown)]
         parts = [(self._given_as_written(side * expr, ">"), side) for side in (1, -1)]
-        if not coordinates:
-            parts.insert(1, (self._given_as_written(expr, "="), 0))
-        elif (flat := self._where_identically_zero(expr, coordinates)) is not None:
-            parts.insert(1, (flat, 0))
+        parts.insert(1, (self.where_identically_zero(expr), 0))
         found = [(region, side) for region, side in parts if region is not None]
         return [(self, found[0][1])] if len(found) == 1 else found
 
-    def _where_identically_zero(
-        self, expr: sp.Expr, coordinates: list[Coordinate]
-    ) -> Region | None:
-        coefficients: dict[sp.Expr, sp.Expr] = {}
-        for unknown, number in (
-            (sp.S.One, constraint(expr, ">").constant),
-            *constraint(expr, ">").terms,
-        ):
+    def where_identically_zero(self, expr: sp.Expr) -> Region | None:
+        """The part where an expression is zero whatever its coordinates are."""
+        item = constraint(expr, ">")
+        coordinates = [each for unknown, _ in item.terms for each in moving(unknown)]
+        if not coordinates:
+            return self._given_as_written(expr, "=")
+        coefficients = {sp.S.One: to_expr(item.constant)}
+        for unknown, number in item.terms:
             free, varying = unknown.as_independent(*coordinates, as_Add=False)
             coefficients[varying] = coefficients.get(varying, 0) + free * to_expr(number)
         return self.meeting([constraint(c, "=") for c in coefficients.values()])

@@ -18,6 +18,7 @@ Polynomial = dict[int, sp.Expr]
 Expansion = dict[Shape, Polynomial]
 
 PLAIN: Shape = frozenset()
+_MAX_DEGREE = 3_000
 _MAX_PRODUCTS = 400_000
 
 
@@ -35,8 +36,12 @@ def expansion(expr: sp.Expr, x: sp.Symbol, convert: Callable[[sp.Expr], Expansio
     """Multiply out sums and whole powers; `convert` takes each other function of x."""
     if not expr.has(x):
         return constant(expr)
-    if expr == x:
-        return {PLAIN: {1: sp.S.One}}
+    if (power := expr.as_base_exp())[0] == x and power[1].is_Integer and power[1] > 0:
+        if power[1] > _MAX_DEGREE:
+            raise LimitError(
+                f"An integrand has a degree over {_MAX_DEGREE:,}. Use a smaller model."
+            )
+        return {PLAIN: {int(power[1]): sp.S.One}}
     if expr.is_Add:
         return added(*(expansion(term, x, convert) for term in expr.args))
     if expr.is_Mul:
@@ -59,6 +64,11 @@ def _by_base(product: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
     for factor in sp.Mul.make_args(varying):
         base, exponent = factor.args if factor.is_Pow and factor.base.has(x) else (factor, 1)
         exponents[base] += exponent
+    for base in [base for base in exponents if base.is_Add and base.has(x)]:
+        if exponents[base].is_Integer and -base in exponents and exponents[-base] != 0:
+            exponents[-base] += exponents[base]
+            exponents[sp.S.NegativeOne] += exponents[base]
+            exponents[base] = sp.S.Zero
     return exponents
 
 

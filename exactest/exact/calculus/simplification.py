@@ -12,6 +12,9 @@ from exactest.exact.forms import tidy
 from exactest.exact.values import is_undefined
 
 _MAX_SHIFT = 200
+_MAX_GAP = 24
+_NEAR = 6
+_MAX_WRITTEN_TAIL = 500
 _MAX_FACTORIAL = 20_000
 
 
@@ -19,9 +22,27 @@ def simplified(expr: sp.Expr, region: Region) -> sp.Expr:
     """An expression that is equal on a region, with whatever cancels cancelled."""
     if is_undefined(expr):
         return expr
-    expr = _with_common_gammas(expr)
+    expr = with_common_gammas(without_settled_floors(expr, region))
     powers = {p: _distributed(p, region) for p in expr.atoms(sp.Pow) if _is_compound_power(p)}
     return tidy(expr.xreplace(powers))
+
+
+def without_settled_floors(expr: sp.Expr, region: Region) -> sp.Expr:
+    """An expression less the floors that change nothing on a region, or are constant there."""
+    rule = {}
+    for node in expr.atoms(sp.floor):
+        inner = node.args[0]
+        if region.given(inner - node, ">") is None:
+            rule[node] = inner
+        elif all(region.given(side * inner - _NEAR, ">") is None for side in (1, -1)):
+            options = [k for k in range(-_NEAR, _NEAR + 1) if _reaches(region, inner - k)]
+            rule.update({node: sp.Integer(options[0])} if len(options) == 1 else {})
+    return expr.xreplace(rule)
+
+
+def _reaches(region: Region, gap: sp.Expr) -> bool:
+    above = region.given(gap, ">=")
+    return above is not None and above.given(1 - gap, ">") is not None
 
 
 def real_part(expr: sp.Expr) -> sp.Expr:
@@ -31,7 +52,7 @@ def real_part(expr: sp.Expr) -> sp.Expr:
 
 def with_factorials(expr: sp.Expr) -> sp.Expr:
     """gamma(n + 1) as factorial(n), where n is whole."""
-    found = (g for g in expr.atoms(sp.gamma) if g.args[0].is_integer)
+    found = (g for g in expr.atoms(sp.gamma) if g.args[0].is_integer and not g.is_number)
     return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in found})
 
 
@@ -54,7 +75,7 @@ def _distributed(power: sp.Pow, region: Region) -> sp.Expr:
     return result * rest**exponent
 
 
-def _with_common_gammas(expr: sp.Expr) -> sp.Expr:
+def with_common_gammas(expr: sp.Expr) -> sp.Expr:
     """Each factorial as a polynomial times the lowest one a whole number away."""
     if not expr.has(sp.gamma, sp.factorial, sp.binomial):
         return expr
@@ -65,10 +86,10 @@ def _with_common_gammas(expr: sp.Expr) -> sp.Expr:
         families[rest, shift % 1].append((shift, each))
     rule = {}
     for (rest, _), members in families.items():
-        lowest = min(shift for shift, _ in members)
-        for shift, each in members:
-            if shift - lowest <= _MAX_SHIFT:
-                rule[each] = lazy_gamma(rest + lowest) * rising(rest + lowest, int(shift - lowest))
+        lowest = previous = min(shift for shift, _ in members)
+        for shift, each in sorted(members, key=lambda member: member[0]):
+            lowest, previous = shift if shift - previous > _MAX_GAP else lowest, shift
+            rule[each] = lazy_gamma(rest + lowest) * rising(rest + lowest, int(shift - lowest))
     return expr.xreplace(rule)
 
 
@@ -85,3 +106,10 @@ def as_gammas(expr: sp.Expr) -> sp.Expr:
 def lazy_gamma(value: sp.Expr) -> sp.Expr:
     """Left unevaluated, the factorial of a million costs nothing if it cancels."""
     return sp.gamma(value, evaluate=not (value.is_Integer and value > _MAX_FACTORIAL))
+
+
+def lazy_tail(shape: sp.Expr, start: sp.Expr) -> sp.Expr:
+    """`uppergamma`, which for a whole shape SymPy would write out term by term."""
+    return sp.uppergamma(
+        shape, start, evaluate=not (shape.is_Integer and shape > _MAX_WRITTEN_TAIL)
+    )

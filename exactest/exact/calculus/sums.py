@@ -8,7 +8,7 @@ from math import comb
 import sympy as sp
 
 from exactest.exact.calculus.shapes import Polynomial, recentred, value_at
-from exactest.exact.calculus.simplification import lazy_gamma
+from exactest.exact.calculus.simplification import lazy_gamma, lazy_tail
 from exactest.exact.combinatorics import falling, mean_power, rising, stirling_terms
 
 
@@ -46,7 +46,7 @@ def exponential(
         if skipped != 0:
             # The first n terms of exp(z); none if n is not positive.
             count = skipped - m
-            head = sp.Piecewise((sp.uppergamma(count, z) / sp.gamma(count), count > 0), (0, True))
+            head = sp.Piecewise((lazy_tail(count, z) / lazy_gamma(count), count > 0), (0, True))
         terms.append(coefficient * z**m * sp.exp(z) * (1 - head))
     return z**start * sp.Add(*terms)
 
