@@ -9,10 +9,10 @@ import sympy as sp
 
 from exactest.data.accuracy import correct_digits
 from exactest.data.limits import check_shown_digits
-from exactest.data.results import ByName, ByRow
+from exactest.data.results import ByName, ByRow, Part
 from exactest.data.solution import ONES, RESPONSE, Solution, times
 from exactest.errors import QueryError, UndefinedError
-from exactest.exact.integers import Divide
+from exactest.exact.integers import Divide, unreduced
 from exactest.exact.printing import brief, printable
 from exactest.exact.radicals import root
 from exactest.exact.reading import read, read_finite
@@ -163,38 +163,38 @@ class Fit:
 
     def predict(self, data: Any) -> ByRow:
         """The fitted function on new rows."""
-        return ByRow([(b.count, b.fitted) for b in self._new_rows(data)])
+        return ByRow([Part(b.count, b.fitted, b.quick_fitted) for b in self._new_rows(data)])
 
     def prediction_intervals(
         self, data: Any, level: Any = 0.95, digits: int = 15, *, weight: Any = 1, mean: bool = False
     ) -> ByRow:
         """(low, high) for a new observation of this weight on each row; or for its `mean`."""
-        around, noise = self._interval(level, digits).around, self.residual_variance
+        interval, noise = self._interval(level, digits), self.residual_variance
         precision = read(weight)
         if not (precision.is_Rational and precision > 0):
             raise QueryError(f"The weight is {brief(precision)}. Give a positive number.")
-        own = 0 if mean else 1 / precision
+        own = sp.S.Zero if mean else 1 / precision
 
         def intervals(block: Rows, rows: slice, _: Divide) -> list[Any]:
-            variances = (times(spread + own, noise) for spread in block.leverages(rows))
-            return list(map(around, block.fitted(rows), variances))
+            centres, spreads = block.fitted(rows, unreduced), block.leverages(rows, unreduced)
+            return interval.around_each(centres, spreads, own, noise)
 
-        return ByRow([(b.count, partial(intervals, b)) for b in self._new_rows(data)])
+        return ByRow([Part(b.count, partial(intervals, b)) for b in self._new_rows(data)])
 
     @property
     def fitted(self) -> ByRow:
         """The fitted value of each row that was used."""
-        return ByRow([(b.count, b.fitted) for b in self._own_rows])
+        return ByRow([Part(b.count, b.fitted, b.quick_fitted) for b in self._own_rows])
 
     @property
     def residuals(self) -> ByRow:
         """The response less the fitted value, for each row that was used."""
-        return ByRow([(b.count, b.residuals) for b in self._own_rows])
+        return ByRow([Part(b.count, b.residuals, b.quick_residuals) for b in self._own_rows])
 
     @property
     def leverages(self) -> ByRow:
         """The diagonal of the hat matrix."""
-        return ByRow([(b.count, b.leverages) for b in self._own_rows])
+        return ByRow([Part(b.count, b.leverages, b.quick_leverages) for b in self._own_rows])
 
     def update(self, data: Any, X: Any = None, *, weights: Any = None) -> Fit:
         """A new fit, to these rows as well. The earlier rows are not read again."""

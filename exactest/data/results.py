@@ -5,13 +5,14 @@ from __future__ import annotations
 import bisect
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from exactest.exact.integers import Divide, nearest_double
 from exactest.exact.printing import printable, text
 from exactest.exact.values import ratio
 
 _BATCH = 256
+_FEWEST_QUICK = 64
 _SHOWN_ROWS = 20
 
 
@@ -34,6 +35,32 @@ class ByName(Mapping[str, Any]):
         return "{" + ", ".join(f"{name!r}: {text(value)}" for name, value in self.items()) + "}"
 
 
+class Part(NamedTuple):
+    """Some rows, and what gives their values."""
+
+    size: int
+    values: Callable[[slice, Divide], list[Any]]
+    quick: Callable[[], Any] | None = None
+    """Gives an array of all the nearest doubles, with NaN for those that need `values`."""
+
+    def each(self, divide: Divide) -> Iterator[Any]:
+        """The values, worked out a few at a time."""
+        for start in range(0, self.size, _BATCH):
+            yield from self.values(slice(start, start + _BATCH), divide)
+
+    def doubles(self) -> Any:
+        """An array of the nearest doubles."""
+        import numpy as np
+
+        if self.quick is None or self.size < _FEWEST_QUICK:
+            return np.array(list(self.each(nearest_double)), float)
+        found = self.quick()
+        for start in np.unique(np.flatnonzero(np.isnan(found)) // _BATCH).tolist():
+            rows = slice(start * _BATCH, (start + 1) * _BATCH)
+            found[rows] = self.values(rows, nearest_double)
+        return found
+
+
 class ByRow(Sequence[Any]):
     """One exact value for each row, worked out when it is asked for.
 
@@ -41,10 +68,9 @@ class ByRow(Sequence[Any]):
     and `numpy.asarray(rows)` rounds each to a double.
     """
 
-    def __init__(self, parts: Sequence[tuple[int, Callable[[slice, Divide], list[Any]]]]) -> None:
-        """Each part is a number of rows, and what gives the values on a slice of them."""
+    def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
-        self._starts = [0, *itertools.accumulate(count for count, _ in parts)]
+        self._starts = [0, *itertools.accumulate(part.size for part in parts)]
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -59,15 +85,10 @@ class ByRow(Sequence[Any]):
             return [self[row] for row in rows]
         part = bisect.bisect(self._starts, rows) - 1
         row = rows - self._starts[part]
-        return printable(self._parts[part][1](slice(row, row + 1), ratio)[0])
+        return printable(self._parts[part].values(slice(row, row + 1), ratio)[0])
 
     def __iter__(self) -> Iterator[Any]:
-        return map(printable, self._values(ratio))
-
-    def _values(self, divide: Divide) -> Iterator[Any]:
-        for count, values in self._parts:
-            for start in range(0, count, _BATCH):
-                yield from values(slice(start, start + _BATCH), divide)
+        return (printable(value) for part in self._parts for value in part.each(ratio))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | tuple | ByRow):
@@ -79,7 +100,8 @@ class ByRow(Sequence[Any]):
 
         if dtype is not None and np.dtype(dtype) == object:
             return np.array(list(self), dtype=object)
-        return np.array(list(self._values(nearest_double)), dtype or float)
+        parts = [part.doubles() for part in self._parts]
+        return np.concatenate(parts or [[]]).astype(dtype or float, copy=False)
 
     def __repr__(self) -> str:
         if len(self) <= _SHOWN_ROWS:

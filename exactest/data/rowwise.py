@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from exactest.data.bilinear import nearest_values
 from exactest.data.chunk import quoted
 from exactest.data.coding import level_text, levels_by_factor
-from exactest.data.column import Column, common_unit
+from exactest.data.column import Column, Crowded, common_unit
 from exactest.data.design import RESPONSE_KEY, design
 from exactest.data.names import locate
 from exactest.data.reader import Block
@@ -51,14 +52,38 @@ class Rows:
 
     def leverages(self, rows: slice, divide: Divide = ratio) -> list[Any]:
         """w x' inverse(X'WX) x. On new rows w is 1, and this is a fitted value's variance."""
-        ratios, unit = self._in_table_units
-        kept, factor = self._solution.kept, unit**2 / self._solution.scale
+        (ratios, _), factor, kept = self._in_table_units, self._leverage_unit, self._solution.kept
         vectors = [[v[i] * ratios[i] for i in kept] for v in _vectors(self.columns, rows)]
         weights = [1] * len(vectors)
         if self.weights is not None:
-            weights, factor = self.weights[rows].integers().tolist(), factor * self.weights.unit
+            weights = self.weights[rows].integers().tolist()
         tops = [weight * factor.numerator for weight in weights]
         return self._solution.inverse.forms(vectors, tops, factor.denominator, divide)
+
+    def quick_fitted(self) -> np.ndarray:
+        """`fitted` as the nearest doubles, with NaN where only the fraction can tell."""
+        return _quick(self._fitted, self.columns)
+
+    def quick_residuals(self) -> np.ndarray:
+        """As `quick_fitted`, for `residuals`."""
+        return _quick(self._residual, [*self.columns, self.response])
+
+    def quick_leverages(self) -> np.ndarray:
+        """As `quick_fitted`, for `leverages`."""
+        (ratios, _), factor, kept = self._in_table_units, self._leverage_unit, self._solution.kept
+        if not kept:
+            return np.zeros(self.count)
+        left = right = [self.columns[i] for i in kept]
+        try:
+            left = right if self.weights is None else [column * self.weights for column in right]
+        except Crowded:
+            return np.full(self.count, np.nan)
+        inverse, bottom = self._solution.inverse.whole
+        scaled = [
+            [inverse[a, b] * (ratios[i] * ratios[j] * factor.numerator) for b, j in enumerate(kept)]
+            for a, i in enumerate(kept)
+        ]
+        return nearest_values(scaled, bottom * factor.denominator, left, right)
 
     def first_outside_span(self) -> tuple[int, int] | None:
         """A row that breaks a relation by which a column was redundant, and that column."""
@@ -78,6 +103,11 @@ class Rows:
         units = [c.unit / unit for c, unit in zip(self.columns, self._solution.units, strict=False)]
         common = common_unit(units or [Fraction(1)])
         return [int(unit / common) for unit in units], common
+
+    @cached_property
+    def _leverage_unit(self) -> Fraction:
+        weight = 1 if self.weights is None else self.weights.unit
+        return weight * self._in_table_units[1] ** 2 / self._solution.scale
 
     @cached_property
     def _weights(self) -> list[sp.Rational]:
@@ -147,6 +177,10 @@ def _check_levels(sample: Sample, columns: dict[Hashable, Column]) -> None:
                 f"{factor.text} has the level {quoted(level_text(level))}, which the fit has not "
                 f"seen. Use one of: {listed}."
             )
+
+
+def _quick(form: LinearForm, columns: Sequence[Column]) -> np.ndarray:
+    return nearest_values([form.top.entries()], form.bottom, [columns[0] ** 0], columns)
 
 
 def _vectors(columns: Sequence[Column], rows: slice) -> list[list[int]]:

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq, fmpq_mat, fmpz_mat
 
+from exactest.errors import LimitError
 from exactest.exact.values import ratio
 
 Rows = Sequence[Sequence[int]]
@@ -18,7 +19,15 @@ Divide = Callable[[Any, Any], Any]
 
 def nearest_double(top: Any, bottom: Any) -> float:
     """A quotient of integers as a float, with no time spent on lowest terms."""
-    return int(top) / int(bottom)
+    try:
+        return int(top) / int(bottom)
+    except OverflowError:
+        raise LimitError("A value is too large for a double. Use list(...), or rescale.") from None
+
+
+def unreduced(top: Any, bottom: Any) -> tuple[Any, Any]:
+    """A quotient of integers as a pair, with no time spent on lowest terms."""
+    return top, bottom
 
 
 def matrix_product(rows: Rows, others: Rows) -> list[list[int]]:
@@ -49,18 +58,19 @@ class ScaledInverse:
         """
         if row == column:
             return ratio(self._diagonal[0][row] * top, self._diagonal[1] * bottom)
-        return ratio(self._whole[0][row, column] * top, self._whole[1] * bottom)
+        return ratio(self.whole[0][row, column] * top, self.whole[1] * bottom)
 
     def forms(self, vectors: Rows, tops: Sequence[int], bottom: int, divide: Divide) -> list[Any]:
         """v' inverse v for each vector v, times its own top over `bottom`."""
         if not vectors[0]:
             return [divide(0, 1)] * len(vectors)
-        left, bottom = fmpz_mat(list(vectors)), self._whole[1] * bottom
-        triples = zip((left * self._whole[0]).tolist(), left.tolist(), tops, strict=True)
+        left, bottom = fmpz_mat(list(vectors)), self.whole[1] * bottom
+        triples = zip((left * self.whole[0]).tolist(), left.tolist(), tops, strict=True)
         return [divide(sum(map(mul, image, v)) * top, bottom) for image, v, top in triples]
 
     @cached_property
-    def _whole(self) -> tuple[Any, Any]:
+    def whole(self) -> tuple[Any, Any]:
+        """The integers, and their denominator."""
         matrix: Any = fmpq_mat(self._matrix)
         return matrix.solve(fmpq_mat(self._identity), algorithm="dixon").numer_denom()
 
@@ -83,9 +93,9 @@ class LinearForm:
 
     def __init__(self, weights: Sequence[sp.Rational]) -> None:
         column = fmpq_mat(len(weights), 1, [fmpq(weight.p, weight.q) for weight in weights])
-        self._top, self._bottom = column.numer_denom()
+        self.top, self.bottom = column.numer_denom()
 
     def at(self, vectors: Rows, divide: Divide) -> list[Any]:
         """The weighted sum of each vector."""
-        tops, bottom = (fmpz_mat(list(vectors)) * self._top).entries(), int(self._bottom)
+        tops, bottom = (fmpz_mat(list(vectors)) * self.top).entries(), int(self.bottom)
         return [divide(top, bottom) for top in tops]

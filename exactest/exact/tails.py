@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import sympy as sp
 from flint import arb, ctx, fmpq
@@ -11,8 +11,13 @@ from mpmath.libmp import dps_to_prec, from_man_exp
 
 from exactest.errors import LimitError
 from exactest.exact.enclosure import PRECISION_LOCK
+from exactest.exact.values import ratio
+
+# Pairs of integers.
+Quotients = Sequence[tuple[Any, Any]]
 
 _GUARD_BITS = 20
+_SPARE_BITS = 64
 _MOST_DOUBLINGS = 7
 _MOST_STEPS = 200
 
@@ -51,6 +56,25 @@ class StudentInterval:
 
         return end(-1), end(1)
 
+    def around_each(
+        self, centres: Quotients, spreads: Quotients, extra: sp.Rational, scale: sp.Rational
+    ) -> list[tuple[sp.Float, sp.Float]]:
+        """`around` each centre, with the variance (spread + extra) * scale."""
+        found: list[Any] = []
+        with PRECISION_LOCK, ctx.workprec(_needed_bits(self._digits) + _SPARE_BITS):
+            factor, added = self._quantile() * arb(_rational(scale)).sqrt(), arb(_rational(extra))
+            for (top, bottom), (spread, below) in zip(centres, spreads, strict=True):
+                middle, reach = arb(top) / bottom, factor * (arb(spread) / below + added).sqrt()
+                found.append(
+                    (_proved(middle - reach, self._digits), _proved(middle + reach, self._digits))
+                )
+        for row, (low, high) in enumerate(found):
+            if low is None or high is None:
+                found[row] = self.around(
+                    ratio(*centres[row]), (ratio(*spreads[row]) + extra) * scale
+                )
+        return found
+
     def _quantile(self) -> arb:
         if ctx.prec not in self._quantiles:
             self._quantiles[ctx.prec] = _t_quantile(self._level, self._freedom)
@@ -66,16 +90,28 @@ def _to_digits(compute: Callable[[], arb], digits: int, zero_within: fmpq | int 
 
     A ball that still holds 0 when it is narrower than `zero_within` by a thousand digits is 0.
     """
-    needed = math.ceil(digits * math.log2(10)) + _GUARD_BITS
     for doubling in range(_MOST_DOUBLINGS):
-        with PRECISION_LOCK, ctx.workprec((needed + 64) << doubling):
+        with PRECISION_LOCK, ctx.workprec((_needed_bits(digits) + _SPARE_BITS) << doubling):
             ball = compute()
-            if ball.is_finite() and (ball.is_zero() or ball.rel_accuracy_bits() >= needed):
-                bits, parts = dps_to_prec(digits), map(int, ball.mid().man_exp())
-                return sp.Float(from_man_exp(*parts, bits, "n"), precision=bits)
+            if (rounded := _proved(ball, digits)) is not None:
+                return rounded
             if abs(ball) < abs(arb(zero_within)) * arb(10) ** (-digits - 1000):
                 return sp.Float(0, digits)
     raise LimitError(f"{digits} digits of this probability could not be proved. Ask for fewer.")
+
+
+def _needed_bits(digits: int) -> int:
+    return dps_to_prec(digits) + _GUARD_BITS
+
+
+def _proved(ball: arb, digits: int) -> sp.Float | None:
+    """The ball's value, if it is narrow enough to fix that many digits."""
+    bits = dps_to_prec(digits)
+    if not ball.is_finite() or ball.rel_accuracy_bits() < bits + _GUARD_BITS:
+        return None
+    mantissa, exponent = ball.mid().man_exp()
+    # The public constructor takes several times as long as the interval's arithmetic.
+    return sp.Float._new(from_man_exp(int(mantissa), int(exponent), bits, "n"), bits, zero=False)
 
 
 def _beta_share(point: fmpq, a: fmpq, b: fmpq) -> arb:
