@@ -33,9 +33,7 @@ def read_array(
 ) -> Reading:
     """The values of an array, which may be masked."""
     if cells.dtype.kind == "O" or (cells.dtype.kind == "f" and cells.itemsize > 8):
-        return _read_objects(
-            cells, spot, options, Findings() if as_category else findings, as_category
-        )
+        return _read_objects(cells, spot, options, findings, as_category)
     if cells.dtype.kind not in "biufMm":
         raise DataError(f"Column {spot.column!r} holds {cells.dtype} values. Give real numbers.")
     gaps = any_of(np.ma.getmaskarray(cells)) if np.ma.isMaskedArray(cells) else None
@@ -46,6 +44,9 @@ def read_array(
             raise spot.error(row, cells[row], "which is not a finite number. Mend or remove it.")
     if gaps is not None:
         cells = np.where(gaps, np.zeros(1, cells.dtype), cells)
+    if as_category and _is_date(cells):
+        days = Levels.of_numbers(_typed(cells, spot, options))
+        return Reading(Levels(days.codes, tuple(map(_date_label, days.labels))), gaps)
     if gaps is None or not gaps.all():
         row = 0 if gaps is None else int(gaps.argmin())
         kind = {"M": DATES, "m": TIMES}.get(cells.dtype.kind, NUMBERS)
@@ -98,6 +99,14 @@ def _is_date(cells: np.ndarray) -> bool:
     return cells.dtype.kind == "M"
 
 
+def _date_label(days: Any) -> str:
+    """A moment as a file would spell it, so that a frame and its file have the same levels."""
+    seconds, rest = divmod(days * _DAY, 1)
+    label = str(np.datetime64(int(seconds), "s")).replace("T", " ")
+    decimals = f".{int(rest * 10**18):018}".rstrip("0")
+    return label + decimals if rest else label.removesuffix(" 00:00:00")
+
+
 def _read_objects(
     cells: np.ndarray, spot: Spot, options: Options, findings: Findings, as_category: bool
 ) -> Reading:
@@ -116,6 +125,8 @@ def _read_objects(
             ) from None
         if kind is None:
             raise spot.error(row, cell, "which is not a finite rational number. Mend or round it.")
+        if as_category and kind == DATES:
+            kind, values[row] = TEXT, _date_label(values[row])
         firsts.setdefault(kind, row)
     if not as_category:
         for kind in sorted(firsts, key=lambda kind: kind == TEXT):

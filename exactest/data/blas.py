@@ -14,7 +14,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 # Narrower products get one thread anyway, and wider ones have work enough to share.
-_WIDTHS = range(16, 1024)
+_WIDTHS = range(8, 1024)
 
 
 class _Limit:

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactest.errors import DataError
 
-# A NumPy array, or a Polars series of text or decimals.
+# A NumPy array, or a Polars series of text, of decimals, or of doubles that print as their text.
 Cells = Any
 _LONGEST_QUOTE = 40
 

@@ -23,7 +23,8 @@ LOOKS_LIKE_TIME = r"(?i)^(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d{1,30})?))? ?([ap
 _DAY_FIRST, _MONTH_FIRST = "dates with the day first", "dates with the month first"
 _ORDERS = {_DAY_FIRST: ("%d/%m/%Y", "%d-%m-%Y"), _MONTH_FIRST: ("%m/%d/%Y", "%m-%d-%Y")}
 _PLAIN = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d %Y")
-_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p")
+_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
+_ZONED_CLOCKS = (" %H:%M:%S%.f%#z", " %H:%M%#z")
 
 
 def read_dates(
@@ -74,7 +75,7 @@ def _in_any_layout(cells: pl.Series, spot: Spot, findings: Findings) -> pl.Serie
 
 
 def _with_clocks(days: tuple[str, ...]) -> list[str]:
-    return [day + clock for day in days for clock in _CLOCKS]
+    return [day + clock for day in days for clock in (*_CLOCKS, *_ZONED_CLOCKS)]
 
 
 def _parsed(cells: pl.Series, layouts: list[str]) -> pl.Series:

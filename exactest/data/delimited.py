@@ -5,9 +5,10 @@ from __future__ import annotations
 import csv
 import io
 import itertools
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import charset_normalizer
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from exactest.data.files import StoredFile
 
 _CHUNK_CHARACTERS = 2**23
+# Chunks that are being split while one is in use. With one, cores idle between calls to Polars.
+_AHEAD = 2
 _SAMPLE_BYTES = 2**20
 # Likeliest first. With more candidates, or the library's own ranking, short headers are misread.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -43,6 +46,8 @@ class _Rows(NamedTuple):
     cells: list[Cells]
     lines: range | np.ndarray
     line_count: int
+    unfinished: str = ""
+    """The start of a record that goes on in the next chunk."""
 
 
 class _Counted:
@@ -70,66 +75,71 @@ class Delimited(Source):
         self.header, self._separator, self._start = find_header(lines, wanted, file.name)
 
     def chunks(self, columns: Mapping[str, int]) -> Iterator[Chunk]:
-        """Each chunk is read while the one before it is in use."""
-        with closing(self._chunks(columns)) as chunks, ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(next, chunks, None)
-            while (chunk := coming.result()) is not None:
-                coming = pool.submit(next, chunks, None)
-                yield chunk
+        row, line, unfinished = 0, self._start + 1, ""
+        for text, cells, is_last in self._pieces(columns):
+            if cells is None or unfinished:
+                text = unfinished + text
+                rows = self._split_with_care(text, list(columns.values()), line, is_last)
+            else:
+                rows = _Rows(cells, range(line, line + len(cells[0])), len(cells[0]))
+            places = Places(range(row, row + len(rows.lines)), rows.lines, self._file.name)
+            if is_last and len(places):
+                self._check_ending(text, places)
+            named = dict(zip(columns, rows.cells, strict=True))
+            yield Chunk(named, places, decimal_comma_likely=self._separator == ";")
+            row, line, unfinished = row + len(places), line + rows.line_count, rows.unfinished
 
-    def _chunks(self, columns: Mapping[str, int]) -> Generator[Chunk]:
-        row, line = 0, self._start + 1
-        with self._open() as stream, self._file.progress() as advance:
+    def _pieces(self, columns: Mapping[str, int]) -> Iterator[tuple[str, list[Cells] | None, bool]]:
+        """Runs of whole lines, their columns if they are regular, and whether each is the last."""
+        positions = list(columns.values())
+        may_parse = [at for name, at in columns.items() if self._options.takes_plain_numbers(name)]
+        layout = self._separator, len(self.header), positions, may_parse
+        coming: deque[tuple[str, Future[list[Cells] | None]]] = deque()
+        with (
+            self._open() as stream,
+            self._file.progress() as advance,
+            ThreadPoolExecutor(_AHEAD) as pool,
+        ):
             lines = self._lines(stream)
             for _ in range(self._start):
                 next(lines, "")
-            ahead = stream.read(_CHUNK_CHARACTERS)
-            while ahead:
-                text = ahead + next(lines, "")
-                rows = self._split(text, lines, columns, line)
-                ahead = stream.read(_CHUNK_CHARACTERS)
-                places = Places(range(row, row + len(rows.lines)), rows.lines, self._file.name)
-                if not ahead and len(places):
-                    self._check_ending(text, places)
-                cells = dict(zip(columns, rows.cells, strict=True))
-                yield Chunk(cells, places, decimal_comma_likely=self._separator == ";")
-                row, line = row + len(places), line + rows.line_count
+            while True:
+                while len(coming) <= _AHEAD and (text := stream.read(_CHUNK_CHARACTERS)):
+                    text += next(lines, "")
+                    coming.append((text, pool.submit(split_regular, text, *layout)))
+                if not coming:
+                    return
+                text, cells = coming.popleft()
+                yield text, cells.result(), not coming
                 advance()
 
-    def _split(
-        self, text: str, more: Iterator[str], columns: Mapping[str, int], line: int
-    ) -> _Rows:
-        positions = list(columns.values())
-        may_parse = [at for name, at in columns.items() if self._options.takes_plain_numbers(name)]
-        cells = split_regular(text, self._separator, len(self.header), positions, may_parse)
-        if cells is None:
-            return self._split_with_care(text, more, positions, line)
-        return _Rows(cells, range(line, line + len(cells[0])), len(cells[0]))
-
-    def _split_with_care(
-        self, text: str, more: Iterator[str], positions: list[int], first: int
-    ) -> _Rows:
-        """Skip empty rows and refuse ragged ones. A quoted field may run on into `more`."""
-        own, kept, starts = io.StringIO(text).readlines(), [], []
-        lines = _Counted(itertools.chain(own, more))
+    def _split_with_care(self, text: str, positions: list[int], first: int, is_last: bool) -> _Rows:
+        """Skip empty rows and refuse ragged ones. A quoted field may run on past the text."""
+        own, kept, starts, used = io.StringIO(text).readlines(), [], [], 0
+        lines = _Counted(iter(own))
         rows = records(lines, self._separator)
-        while lines.count < len(own):
-            line = first + lines.count
+        while used < len(own):
             try:
                 fields = next(rows)
             except csv.Error:
-                lines.ended = True
+                raise self._open_quote(first + used) from None
             if lines.ended:
-                raise DataError(
-                    f"A quote opens on line {line} of {self._file.name} and does not close within "
-                    f"{csv.field_size_limit():,} characters. Close it, or remove it."
-                )
+                if is_last:
+                    raise self._open_quote(first + used)
+                break
             if not is_decoration(fields, len(self.header)):
-                self._check_width(fields, line)
+                self._check_width(fields, first + used)
                 kept.append(fields)
-                starts.append(line)
+                starts.append(first + used)
+            used = lines.count
         cells = [pl.Series([row[place] for row in kept], dtype=pl.String) for place in positions]
-        return _Rows(cells, np.array(starts), lines.count)
+        return _Rows(cells, np.array(starts), used, "".join(own[used:]))
+
+    def _open_quote(self, line: int) -> DataError:
+        return DataError(
+            f"A quote opens on line {line} of {self._file.name} and does not close within "
+            f"{csv.field_size_limit():,} characters. Close it, or remove it."
+        )
 
     def _check_width(self, fields: list[str], line: int) -> None:
         if len(fields) == len(self.header):

@@ -8,6 +8,7 @@ from exactest.errors import DataError
 
 KIND, DECIMAL_MARK, GROUPING, SYMBOL, DATE_ORDER = "kind", "mark", "grouping", "symbol", "order"
 NUMBERS, TEXT, DATES, TIMES = "numbers", "text", "dates", "times"
+PLAIN = "plain values"
 
 _FIXES = {
     KIND: "Mend the cell, list it in na_values= if it marks a gap, or write C({column}) to make "

@@ -61,6 +61,8 @@ def expand(response: Node, right: Node, others: Sequence[str]) -> Formula:
     terms = _Expansion(others).added({_INTERCEPT: ()}, right)
     if not terms:
         raise FormulaError("The formula has no terms left. Write y ~ 1 to fit a constant.")
+    if frozenset([_bare(response)]) in terms:
+        raise FormulaError(f"{response.text} is the response and a term. Take it out of the terms.")
     return Formula(_bare(response), tuple(sorted(terms.values(), key=bool)))
 
 
@@ -155,9 +157,18 @@ def _check_crossing(node: Node) -> None:
             f"{node.text} could mean a ratio or nesting. Write I({node.text}) for the ratio, "
             "or a + a:b for b within a."
         )
+    if any(map(_has_constant, node.parts)):
+        raise FormulaError(
+            f"The number in {node.text} could be arithmetic or the intercept. Put arithmetic in "
+            "I(...), as in I(2*x) or I(x - 1):z, and write - 1 outside the brackets."
+        )
     single = [part for part in node.parts if part.kind not in ("sum", "dot")]
     if len(set(single)) < len(single):
         raise FormulaError(f"{node.text} crosses a factor with itself. Write x**2 for a square.")
+
+
+def _has_constant(node: Node) -> bool:
+    return node.kind == "number" or (node.kind == "sum" and any(map(_has_constant, node.parts)))
 
 
 def _spelled(factor: Node) -> str:

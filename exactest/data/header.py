@@ -124,7 +124,17 @@ def _split_at(lines: Sequence[str], start: int, separator: str) -> tuple[Header,
         names = names[1:]
     elif names and names[0].startswith("# "):
         names[0] = names[0][2:]
+    elif _has_row_names(names, below, lines[start : end + 1]):
+        names = ["", *names]
     return Header(names, separator, end), below
+
+
+def _has_row_names(names: list[str], below: list[str], lines: Sequence[str]) -> bool:
+    """R's write.table starts each row with a quoted name, which has no cell in the header."""
+    is_quoted = all(line.startswith('"') for line in lines) and lines[0].count('"') == 2 * len(
+        names
+    )
+    return is_quoted and len(below) == len(names) + 1 and bool(below[-1].strip())
 
 
 def _splits(line: str) -> list[list[str]]:

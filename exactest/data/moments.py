@@ -25,9 +25,6 @@ from exactest.model.variable import variables_in
 class DataColumn:
     """The values of one variable, in parts that each have their own unit."""
 
-    # Queries look for this, since floats are read by another rule in data.
-    is_data = True
-
     def __init__(self, name: str, parts: Sequence[Column], rows: str, digest: str) -> None:
         """`rows` is a digest of the rows that were not dropped."""
         self.name, self.rows, self.digest, self._parts = name, rows, digest, parts

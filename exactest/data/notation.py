@@ -15,7 +15,9 @@ _SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
 _CURRENCY = "$€£¥₹₩₽"
 _SPELLED = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>[{_CURRENCY}]?) ?(?P<inner>-?)"
-    r"(?P<digits>[0-9.,](?:[0-9., ']*[0-9.,])?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
+    r"(?P<digits>[0-9.,](?:[0-9., ']*[0-9.,])?)"
+    # Fortran writes 1.5D+03, always with a point; 3D-12 is a label.
+    r"(?:(?:[eE]|[dD](?=[-+][0-9]{2}))(?P<exponent>[-+]?[0-9]+))?"
     rf" ?(?P<after>[%{_CURRENCY}]?)(?P<trailing>-?)"
 )
 # 2023/24 and 01/2024 are a season and a month, not fractions.
@@ -64,6 +66,8 @@ def read_numeral(cell: str, notation: Notation) -> Numeral | None:
 
 
 def _from_match(match: re.Match[str], notation: Notation) -> Numeral | None:
+    if "d" in match[0].lower() and "." not in match["digits"]:
+        return None
     signs = match["sign"] + match["inner"] + match["trailing"]
     symbol = match["before"] + match["after"]
     digits = _plain_digits(match["digits"], notation)

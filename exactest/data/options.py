@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from exactest.errors import QueryError
 
@@ -43,7 +43,8 @@ class Options:
             if getattr(self, option) not in choices:
                 allowed = " or ".join(f"{option}={choice!r}" for choice in choices if choice)
                 raise QueryError(f"Pass {allowed}, not {getattr(self, option)!r}.")
-        marks = [self.na_values] if isinstance(self.na_values, str | int) else self.na_values or ()
+        marks: Any = () if self.na_values is None else self.na_values
+        marks = marks if isinstance(marks, Iterable) and not isinstance(marks, str) else [marks]
         object.__setattr__(self, "na_values", tuple(str(mark).strip() for mark in marks))
 
     def takes_plain_numbers(self, column: str) -> bool:

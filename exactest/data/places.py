@@ -1,6 +1,6 @@
-"""A bound on the decimal places of every number in some text, found without parsing it.
+"""Bounds on the digits of every number in some text, found without parsing it.
 
-Polars reads decimals fast, but rounds in silence to the number of places that it is given.
+Polars parses fast, but rounds in silence: to a double, or to the places that it is given.
 """
 
 from __future__ import annotations
@@ -20,24 +20,53 @@ def most_places(data: bytes, mark: str = ".") -> int:
     >>> most_places(b"1.25,3\\n10.5,7\\n"), most_places(b"1.25e-07\\n")
     (2, 9)
     """
+    return max(_longest_run_after(mark, part) for part in _parts(data)) + _lowest_power(data)
+
+
+def survives_doubles(data: bytes, mark: str = ".") -> bool:
+    """Whether each number in the text is the decimal that its double prints as, if that is finite.
+
+    So it is with at most 15 digits, away from underflow: no two such decimals share a double.
+
+    >>> survives_doubles(b"1.25,3e-7\\n"), survives_doubles(b"0.10000000000000001\\n")
+    (True, False)
+    """
+    is_short = not any(_has_run_of_16(mark, part) for part in _parts(data))
+    return is_short and _lowest_power(data) <= MOST_PLACES
+
+
+def _parts(data: bytes) -> list[np.ndarray]:
     codes = np.frombuffer(data, dtype=np.uint8)
-    parts = [codes[start : start + _STEP + _OVERLAP] for start in range(0, len(codes), _STEP)]
-    exponent = max(map(_largest_negative_exponent, parts)) if b"e" in data or b"E" in data else 0
-    return max(_longest_run_after(mark, part) for part in parts) + exponent
+    return [codes[start : start + _STEP + _OVERLAP] for start in range(0, len(codes), _STEP)]
+
+
+def _lowest_power(data: bytes) -> int:
+    return max(map(_largest_negative_exponent, _parts(data))) if b"e" in data or b"E" in data else 0
+
+
+def _has_run_of_16(mark: str, codes: np.ndarray) -> bool:
+    """Of bytes from the mark to "9". One range is one test, and errs on the safe side."""
+    runs = _bits(codes - ord(mark) <= ord("9") - ord(mark))
+    for length in (1, 2, 4, 8):
+        runs &= _moved(runs, length)
+    return bool(runs.any())
 
 
 def _longest_run_after(mark: str, codes: np.ndarray) -> int:
     """With one bit for each byte, move every mark along for as long as it lands on a digit."""
     reached, digits, places = _bits(codes == ord(mark)), _bits(codes - ord("0") < 10), 0
     while places <= MOST_PLACES:
-        carried = reached[:-1] >> 63
-        reached <<= 1
-        reached[1:] |= carried
-        reached &= digits
+        reached = _moved(reached, 1) & digits
         if not reached.any():
             break
         places += 1
     return places
+
+
+def _moved(words: np.ndarray, steps: int) -> np.ndarray:
+    moved = words << steps
+    moved[1:] |= words[:-1] >> (64 - steps)
+    return moved
 
 
 def _bits(mask: np.ndarray) -> np.ndarray:

@@ -17,6 +17,10 @@ from exactest.data.sums import Sums
 _SAMPLE = 24
 _BLOCK_CELLS = 2**15
 _FEWEST_ROWS = 512
+# Doubles in a cache line.
+_LINE = 8
+# On fewer columns, BLAS's general product is up to five times as fast as its symmetric one.
+_NARROW = 32
 # This many sums below 2**53 add up within an int64.
 _MOST_BLOCKS = 2**10
 
@@ -36,22 +40,31 @@ def plain_sums(columns: Mapping[Hashable, np.ndarray], ones: Hashable) -> tuple[
 
 def _leading_products(arrays: list[np.ndarray], scales: np.ndarray) -> tuple[np.ndarray, int]:
     count, length = len(arrays), len(arrays[0])
-    rows = max(_BLOCK_CELLS // count, _FEWEST_ROWS)
+    rows = max(_BLOCK_CELLS // count // _LINE * _LINE, _FEWEST_ROWS)
     total, done = np.zeros((count + 1, count + 1), dtype=np.int64), 0
-    raw = whole = back = np.empty((0, 0))
+    raw = whole = back = factors = np.empty((0, 0))
     for start in range(0, length, rows)[:_MOST_BLOCKS]:
         size = min(rows, length - start)
         if size != raw.shape[1]:
-            raw, back = np.empty((2, count, size))
-            whole = np.ones((count + 1, size))
+            raw, back, factors, whole = _work_space(scales, size)
         for row, array in zip(raw, arrays, strict=True):
             row[:] = array[start : start + size]
-        products = _block_products(raw, scales, whole, back)
+        products = _block_products(raw, factors, whole, back)
         if products is None:
             break
         total += products.astype(np.int64)
         done += size
     return total, done
+
+
+def _work_space(scales: np.ndarray, rows: int) -> tuple[np.ndarray, ...]:
+    """Blocks that begin on cache lines. The scales fill one, since broadcasting is slower."""
+    count, cells = len(scales), (4 * len(scales) + 1) * rows
+    spare = np.empty(cells + _LINE)
+    space = spare[-spare.ctypes.data // 8 % _LINE :][:cells].reshape(-1, rows)
+    raw, back, factors = space[: 3 * count].reshape(3, count, rows)
+    factors[:], space[-1] = scales, 1
+    return raw, back, factors, space[3 * count :]
 
 
 def _block_products(
@@ -63,8 +76,18 @@ def _block_products(
         np.rint(np.multiply(raw, scales, out=scaled), out=scaled)
         if not (np.divide(scaled, scales, out=back) == raw).all():
             return None
-        products = whole @ whole.T
+        products = _self_products(whole)
     # Rounding never takes a sum of squares from 2**53 to below it. So these are exact, and by
     # Cauchy-Schwarz they bound every other partial sum. They also keep each value to 8 digits,
     # few enough for the round trip to identify it.
     return products if products.diagonal().max() < 2**53 else None
+
+
+def _self_products(whole: np.ndarray) -> np.ndarray:
+    """`whole @ whole.T`, where the last row is all ones."""
+    if len(whole) >= _NARROW:
+        return whole @ whole.T
+    products = np.empty((len(whole), len(whole)))
+    np.matmul(whole[:-1], whole.T, out=products[:-1])
+    products[-1, :-1], products[-1, -1] = products[:-1, -1], whole.shape[1]
+    return products

@@ -12,9 +12,9 @@ import numpy as np
 from exactest.data.arrays import read_array
 from exactest.data.chunk import Chunk, Places, Spot
 from exactest.data.column import Column, Crowded
-from exactest.data.findings import Findings
+from exactest.data.findings import KIND, NUMBERS, PLAIN, SYMBOL, Findings
 from exactest.data.notation import Notation, read_numeral
-from exactest.data.options import Options
+from exactest.data.options import GAP_MARKS, Options
 from exactest.data.values import Levels, Reading, any_of
 from exactest.errors import DataError
 
@@ -61,21 +61,40 @@ class Reader:
         if texts:
             self._text(chunk).look_for_marks([n for n in texts if n not in self._categories])
         pending = [chunk[s : s + _BLOCK_ROWS] for s in range(0, len(chunk), _BLOCK_ROWS)][::-1]
+        has_looked_ahead = False
         while pending:
             part = pending.pop()
-            try:
-                block = self._block(part)
-                results = [use(block)] if len(block) else []
-            except Crowded:
-                pending += part[len(part) // 2 :], part[: len(part) // 2]
-            else:
+            results = self._tried(part, use)
+            if results is not None:
                 yield from results
+                continue
+            # Long values are slow, so first let any later block show that it is past the limit.
+            for later in () if has_looked_ahead else pending[::-1]:
+                self._tried(later, use)
+            has_looked_ahead = True
+            pending += part[len(part) // 2 :], part[: len(part) // 2]
+
+    def note_numbers(self, chunk: Chunk) -> None:
+        """Record that a chunk, which was summed without this reader, begins with plain numbers."""
+        for name, cells in chunk.cells.items():
+            witness = Spot(name, chunk.places).cell(0, cells[0])
+            self.findings.note(name, KIND, NUMBERS, witness)
+            if not isinstance(cells, np.ndarray):
+                self.findings.note(name, SYMBOL, PLAIN, witness)
 
     @cached_property
     def numeric_marks(self) -> list[Column]:
         """The marks of a gap, such as -999, that a column of numbers can hold."""
-        numerals = (read_numeral(mark, Notation()) for mark in self.options.na_values)
+        marks = set(self.options.na_values).difference(GAP_MARKS)
+        numerals = (read_numeral(mark, Notation()) for mark in marks)
         return [Column.constant(numeral.value) for numeral in numerals if numeral]
+
+    def _tried(self, part: Chunk, use: Callable[[Block], Result]) -> list[Result] | None:
+        try:
+            block = self._block(part)
+            return [use(block)] if len(block) else []
+        except Crowded:
+            return None
 
     def _block(self, chunk: Chunk) -> Block:
         readings = {name: self._marked(self._read(chunk, name)) for name in chunk.cells}

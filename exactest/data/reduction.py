@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from exactest.data.chunk import Chunk, Spot
+from exactest.data.chunk import Cells, Chunk, Spot
 from exactest.data.column import Column
 from exactest.data.design import ONES, RESPONSE_KEY, Piece, check_levels, design
 from exactest.data.factors import number_values
-from exactest.data.findings import KIND, NUMBERS, Findings
+from exactest.data.findings import Findings
 from exactest.data.formula import Formula, is_category
 from exactest.data.options import Options
 from exactest.data.plain import plain_sums
@@ -106,12 +106,10 @@ class Plan:
 
     def _tallies(self, chunk: Chunk, reader: Reader) -> Iterator[Tally]:
         if len(chunk) and self._is_plain(chunk, reader):
-            sums, done = plain_sums({k: chunk.cells[n] for k, n in self._plain_keys.items()}, ONES)
+            arrays = {key: np.asarray(chunk.cells[name]) for key, name in self._plain_keys.items()}
+            sums, done = plain_sums(arrays, ONES)
             if done:
-                for name, cells in chunk.cells.items():
-                    reader.findings.note(
-                        name, KIND, NUMBERS, Spot(name, chunk.places).cell(0, cells[0])
-                    )
+                reader.note_numbers(chunk)
                 yield Tally(sums, done)
                 if done == len(chunk):
                     return
@@ -136,12 +134,13 @@ class Plan:
     def _is_plain(self, chunk: Chunk, reader: Reader) -> bool:
         if self.weights is not None or not self._plain_keys or reader.numeric_marks:
             return False
-        doubles = self.options.floats == "decimal"
-        return all(
-            type(cells) is np.ndarray
-            and (cells.dtype.kind in "biu" or (doubles and cells.dtype == float))
-            for cells in chunk.cells.values()
-        )
+        return all(map(self._is_plain_column, chunk.cells.values()))
+
+    def _is_plain_column(self, cells: Cells) -> bool:
+        if not isinstance(cells, np.ndarray):
+            return bool(cells.dtype.is_float())
+        as_printed = cells.dtype == float and self.options.floats == "decimal"
+        return type(cells) is np.ndarray and (as_printed or cells.dtype.kind in "biu")
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ from exactest.data.syntax import Node, parse
 from exactest.data.values import Level
 from exactest.errors import DataError, FormulaError, QueryError
 
-# A saved frame's index has no name, or the one that pandas gives it on reading.
-_UNNAMED = re.compile(r"|Unnamed: \d+")
+# A saved frame's index has no name, or the one that pandas gives it on reading or in Parquet.
+_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 _UNITS = {DATES: "days since 1970-01-01 00:00 UTC", TIMES: "seconds"}
 
 

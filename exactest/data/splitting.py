@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection
 from typing import Any
@@ -11,10 +12,11 @@ import polars as pl
 
 from exactest.data.chunk import Cells
 from exactest.data.header import SPACES, WIDE_SPACES
-from exactest.data.places import MOST_PLACES, most_places
+from exactest.data.places import MOST_PLACES, most_places, survives_doubles
 
 _NUMBER = re.compile(rb"[-+]?[0-9]+[.,]?[0-9]*([eE][-+]?[0-9]+)?")
-_DECIMAL_COMMA = re.compile(rb"-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))")
+# A mark with three digits after it might group thousands, unless it follows a lone 0.
+_SURE_DECIMAL = re.compile(rb"-?(0|[0-9]+(?![.,][0-9]{3}$))(?P<mark>[.,])[0-9]+")
 _SAMPLE_BYTES, _SAMPLE_ROWS = 2**17, 50
 _RUNS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t"}
 
@@ -24,7 +26,7 @@ def split_regular(
 ) -> list[Cells] | None:
     """The columns at these positions, or None if the text needs more care.
 
-    Those in `may_parse` come as decimals where that is sure to be exact, and the rest as text.
+    Those in `may_parse` come as numbers where that is sure to be exact, and the rest as text.
     """
     if separator in _RUNS:
         if '"' in text:
@@ -34,7 +36,7 @@ def split_regular(
     # Polars keeps a quote that follows a space.
     if b'"' in data and (_count(data, '"') % 2 or f'{separator} "'.encode() in data):
         return None
-    frame = _with_decimals(data, separator, width, positions, may_parse)
+    frame = _with_numbers(data, separator, width, positions, may_parse)
     if frame is None:
         frame = _read(data, separator, [pl.String] * width)
     if frame is None or not _is_regular(frame, data, separator):
@@ -42,7 +44,7 @@ def split_regular(
     return [frame.to_series(place) for place in positions]
 
 
-def _with_decimals(
+def _with_numbers(
     data: bytes, separator: str, width: int, positions: list[int], may_parse: Collection[int]
 ) -> pl.DataFrame | None:
     lines = data[:_SAMPLE_BYTES].split(b"\n")[:-1][:_SAMPLE_ROWS]
@@ -51,12 +53,14 @@ def _with_decimals(
     mark = _sure_mark(data, separator, [row[at] for row in rows for at in numeric])
     if not numeric or mark is None:
         return None
-    places = most_places(data, mark)
-    # Semicolon files tend to have decimal commas, and then 1.234 is a thousand.
-    if places > MOST_PLACES or (separator, mark, places) == (";", ".", 3):
+    kind = _exact_kind(data, mark)
+    if kind is None:
         return None
-    kinds = [pl.Decimal(38, places) if at in numeric else pl.String for at in range(width)]
+    kinds = [kind if at in numeric else pl.String for at in range(width)]
     frame = _read(data, separator, kinds, decimal_comma=mark == ",")
+    # "inf", "nan" and 1e999 parse as doubles, and need their text.
+    if frame is not None and kind == pl.Float64 and not _is_finite(frame, numeric):
+        return None
     if frame is not None and (b'"' in data or mark == ","):
         # The reader of text judges a column's commas by the other columns, so it needs them too.
         texts = (frame.to_series(at) for at in positions if at not in numeric)
@@ -65,9 +69,23 @@ def _with_decimals(
 
 
 def _sure_mark(data: bytes, separator: str, sample: list[bytes]) -> str | None:
-    if separator == "," or b"," not in data:
-        return "."
-    return "," if b"." not in data and any(map(_DECIMAL_COMMA.fullmatch, sample)) else None
+    shown = {match["mark"] for match in map(_SURE_DECIMAL.fullmatch, sample) if match}
+    if separator != "," and b"," in data:
+        return "," if b"," in shown and b"." not in data else None
+    # Semicolon files tend to have decimal commas, and then 1.234 is a thousand.
+    return None if separator == ";" and b"." not in shown and b"." in data else "."
+
+
+def _exact_kind(data: bytes, mark: str) -> Any:
+    """The fastest type that is proved to lose no digit of this text, if there is one."""
+    if survives_doubles(data, mark):
+        return pl.Float64
+    places = most_places(data, mark)
+    return pl.Decimal(38, places) if places <= MOST_PLACES else None
+
+
+def _is_finite(frame: pl.DataFrame, positions: Collection[int]) -> bool:
+    return all(math.isfinite(frame.to_series(place).sum()) for place in positions)
 
 
 def _read(

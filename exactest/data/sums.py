@@ -57,23 +57,22 @@ class Sums:
 
     def select(self, keys: Sequence[Hashable]) -> Sums:
         """The sums of these columns, in this order."""
-        known = dict(zip(self.keys, self.units, strict=True))
-        units = {key: known.get(key, _ONE) for key in keys}
-        places = {key: place for place, key in enumerate(units)}
-        order = [places[key] for key in keys]
-        table = self._table_in(units, self.scale)[np.ix_(order, order)]
-        return Sums(tuple(keys), tuple(units[key] for key in keys), table, self.scale)
+        places = {key: place for place, key in enumerate(self.keys)}
+        order = [places.get(key, -1) for key in keys]
+        # An absent key takes the last row, of zeros.
+        table = np.zeros((len(places) + 1,) * 2, dtype=object)
+        table[:-1, :-1], units = self.table, (*self.units, _ONE)
+        return Sums(tuple(keys), tuple(units[i] for i in order), table[order][:, order], self.scale)
 
     def _table_in(self, units: dict[Hashable, Fraction], scale: Fraction) -> np.ndarray:
         if (self.keys, self.units, self.scale) == (tuple(units), tuple(units.values()), scale):
             return self.table
         places = {key: place for place, key in enumerate(units)}
-        old = [index for index, key in enumerate(self.keys) if key in places]
-        new = [places[self.keys[index]] for index in old]
-        ratios = np.array([int(self.units[i] / units[self.keys[i]]) for i in old], dtype=object)
+        new, pairs = [places[key] for key in self.keys], zip(self.keys, self.units, strict=True)
+        ratios = np.array([int(unit / units[key]) for key, unit in pairs], dtype=object)
         factors = np.outer(ratios * int(self.scale / scale), ratios)
         table = np.zeros((len(units), len(units)), dtype=object)
-        table[np.ix_(new, new)] = self.table[np.ix_(old, old)] * factors
+        table[np.ix_(new, new)] = self.table * factors
         return table
 
 

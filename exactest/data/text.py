@@ -12,14 +12,14 @@ import polars as pl
 from exactest.data import dates, marks
 from exactest.data.chunk import Chunk, Spot
 from exactest.data.column import Column
-from exactest.data.findings import DATES, KIND, NUMBERS, SYMBOL, TEXT, TIMES, Findings
+from exactest.data.findings import DATES, KIND, NUMBERS, PLAIN, SYMBOL, TEXT, TIMES, Findings
+from exactest.data.floats import printed_values
 from exactest.data.notation import Notation, read_numeral
 from exactest.data.numerals import distinct_cells, plain_decimals, read_numerals, wide_integers
 from exactest.data.options import Options
 from exactest.data.values import Level, Levels, Reading
 from exactest.errors import DataError, LimitError
 
-_PLAIN = "plain values"
 _PADDING = " \t\r\n\0\u00a0\u200b\ufeff\u3000"
 
 
@@ -45,9 +45,9 @@ class TextReader:
                 marks.look_for_marks(cells, Spot(name, self._chunk.places), self._findings)
 
     def read(self, cells: pl.Series, spot: Spot, as_category: bool = False) -> Reading:
-        """The values of a series of text, categories, decimals or 128-bit integers."""
+        """The values of a series of text, categories or numbers."""
         if cells.dtype.is_numeric():
-            return self._decimals(cells, spot)
+            return self._parsed(cells, spot)
         if as_category or cells.dtype != pl.String:
             return self._levels(self._cleaned(cells.cast(pl.String)), spot)
         notation = self.notation(spot.column)
@@ -64,13 +64,15 @@ class TextReader:
             return Notation(self._options.decimal, grouped=True)
         return marks.notation_of(column, self._findings, self._chunk.decimal_comma_likely)
 
-    def _decimals(self, cells: pl.Series, spot: Spot) -> Reading:
-        if self._findings.get(spot.column, SYMBOL) != _PLAIN and cells.count():
+    def _parsed(self, cells: pl.Series, spot: Spot) -> Reading:
+        if self._findings.get(spot.column, SYMBOL) != PLAIN and cells.count():
             first = {"": cells.is_not_null().arg_true()[0]}
             self._note_numbers(cells, first, Notation(None), spot)
+        stored = cells.to_physical()
+        filled = stored.fill_null(0) if cells.null_count() else stored
+        if cells.dtype.is_float():
+            return Reading(printed_values(filled.to_numpy()), _gaps(cells))
         unit = Fraction(1, 10 ** getattr(cells.dtype, "scale", 0))
-        integers = cells.to_physical()
-        filled = integers.fill_null(0) if cells.null_count() else integers
         return Reading(wide_integers(filled, unit), _gaps(cells))
 
     def _cleaned(self, cells: pl.Series) -> pl.Series:
@@ -124,7 +126,7 @@ class TextReader:
             witness = spot.cell(row, cells[row])
             self._findings.note(spot.column, KIND, NUMBERS, witness)
             self._findings.note(
-                spot.column, SYMBOL, f"values in {symbol}" if symbol else _PLAIN, witness
+                spot.column, SYMBOL, f"values in {symbol}" if symbol else PLAIN, witness
             )
         if notation.mark:
             marks.note_mark(notation.mark, cells, spot, self._findings)

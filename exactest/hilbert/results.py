@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.errors import ExactestError
 from exactest.exact.printing import latex, text
-from exactest.exact.reading import read
+from exactest.exact.reading import check_beside_data, read
 from exactest.exact.zero import is_zero
 
 # A longer table shows its two ends.
@@ -62,12 +62,19 @@ def condition_lines(conditions: Sequence[Boolean], as_latex: bool) -> list[str]:
 class Table(Mapping[Any, Any]):
     """A read-only mapping with exact keys, which may be looked up as 2, 0.5 or "1/2"."""
 
-    def __init__(self, entries: Iterable[tuple[Any, Any]], header: tuple[str, str]) -> None:
-        self._entries, self._header = dict(entries), header
+    def __init__(
+        self,
+        entries: Iterable[tuple[Any, Any]],
+        header: tuple[str, str],
+        variables: Sequence[sp.Expr] = (),
+    ) -> None:
+        """The keys may be the values of some `variables`."""
+        self._entries, self._header, self.variables = dict(entries), header, tuple(variables)
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is int and key in self._entries:
             return self._entries[key]
+        check_beside_data(key if isinstance(key, tuple | sp.Tuple) else [key], self.variables)
         try:
             exact = tuple(map(read, key)) if isinstance(key, tuple | sp.Tuple) else read(key)
         except ExactestError:
@@ -110,8 +117,7 @@ class Distribution(Table):
     """A probability mass function: each value that can occur, in order, and its probability."""
 
     def __init__(self, entries: Iterable[tuple[Any, Any]], variables: Sequence[sp.Expr]) -> None:
-        super().__init__(entries, ("value", "probability"))
-        self.variables = tuple(variables)
+        super().__init__(entries, ("value", "probability"), variables)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the law of one variable or of two, and return the Matplotlib axes."""

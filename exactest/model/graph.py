@@ -46,16 +46,19 @@ class Names:
                     raise _clash(symbol.name, _KINDS[count])
         for source in sources:
             # X from one version of a joint law and Y from another would pass for independent.
-            if self._draws.setdefault(source.names, source) is not source:
+            if source.law.is_data:
+                self._add_table(source)
+            elif self._draws.setdefault(source.names, source) is not source:
                 raise _clash(source.name, _KINDS[2])
-        for table in (source for source in sources if source.law.is_data):
-            if self._tables.setdefault(rows := table.law.outcome_count(()), table) is not table:
-                raise ModelError(
-                    f"This query mixes two different tables of {rows} rows, which may be one table "
-                    "before and after an edit. If their rows match, name the columns in one call "
-                    'to empirical. For independent draws, use Finite("z", pmf(z)).'
-                )
         self.sources.update(dict.fromkeys(sources))
+
+    def _add_table(self, table: Source) -> None:
+        if self._tables.setdefault(rows := table.law.outcome_count(()), table) is not table:
+            raise ModelError(
+                f"This query mixes two different tables of {rows} rows, which may be one table "
+                "before and after an edit. If their rows match, name the columns in one call to "
+                'empirical. For independent draws, use Finite("z", pmf(z)).'
+            )
 
 
 def _clash(name: str, kinds: str) -> ModelError:

@@ -9,9 +9,10 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from exactest import LimitError, regress
+from exactest.data.bilinear import nearest_values
 from exactest.data.column import LARGEST_LIMB, Column
 from exactest.data.floats import nearest_doubles, printed_values, stored_values
-from exactest.data.places import most_places
+from exactest.data.places import most_places, survives_doubles
 from exactest.data.sums import inner_products
 from tests.data.oracle import assert_fits, coefficients, exact
 
@@ -126,6 +127,8 @@ def test_the_bound_on_places_holds_wherever_a_number_falls():
     for padding in [*range(50, 70), *range(2**18 - 12, 2**18 + 2)]:
         assert most_places(b"," * padding + b"0.123456789,1.5\n") == 9
         assert most_places(b"," * padding + b"1.5E-012\n") == 13
+        assert survives_doubles(b"," * padding + b"1234567.8901234,1.5\n")
+        assert not survives_doubles(b"," * padding + b"9007199254740993,1.5\n")
 
 
 def test_a_common_denominator_past_the_limit_is_refused():
@@ -141,3 +144,30 @@ def test_fits_in_two_threads_agree_and_leave_blas_as_it_was():
         found = list(pool.map(lambda _: coefficients(regress(y, X)), range(6)))
     assert found == [coefficients(regress(y, X))] * 6
     assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_values_by_row_round_to_the_nearest_double(seed):
+    rng = np.random.default_rng(seed)
+    x, z, noise = rng.normal(size=(3, 300)).round([2, 9, 20][seed % 3])
+    y = 3 * x + noise * [1, 1e-14, 0, 1e-310][seed % 4]
+    data = {"y": y, "x": x, "z": z + 10**9 * (seed % 2), "g": rng.choice(list("abc"), 300)}
+    fit = regress("y ~ x + z*g", data, rng.integers(0, 9, 300) / 7 if seed > 5 else None)
+    for values in (fit.fitted, fit.residuals, fit.leverages):
+        assert np.asarray(values).tolist() == [float(exact(value)) for value in values]
+
+
+@pytest.mark.parametrize("bits", [0, 20, 45, 60, 200])
+def test_a_value_near_a_tie_is_right_or_left_in_doubt(bits):
+    offsets, bottom = np.arange(-40, 41), 3 << (53 + bits)
+    columns = [Column.of_integers(offsets**0), Column.of_integers(offsets)]
+    weights = [bottom + (3 << bits), 1]
+    found = nearest_values([weights], bottom, columns[:1], columns)
+    expected = np.array([(weights[0] + offset) / bottom for offset in offsets.tolist()])
+    assert (np.isnan(found) | (found == expected)).all()
+    assert bits > 20 or np.isnan(found).sum() < 20
+
+
+def test_a_value_too_large_for_a_double_is_refused():
+    with pytest.raises(LimitError, match="too large for a double"):
+        np.asarray(regress("y ~ 1", {"y": [10**400, 0]}).residuals)

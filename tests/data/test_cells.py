@@ -197,3 +197,20 @@ def test_any_cell_is_read_as_python_reads_it_or_is_no_number():
         count += 1
         assert got == Fraction("-" + cell[:-1] if cell.endswith("-") else cell), cell
     assert count > 150
+
+
+@pytest.mark.parametrize("days", [DAYS, np.array(DAYS, "M8[ns]"), list(map(str, DAYS))])
+def test_dates_as_levels_are_named_as_in_a_file(days):
+    fit = regress("y ~ 0 + C(d)", {"y": Y, "d": days})
+    assert fit.coefficients == {f"C(d)[{day}]": y for day, y in zip(DAYS, Y, strict=True)}
+    assert fit.predict({"d": ["1969-12-31"]}) == fit.predict({"d": DAYS[2:3]}) == [2]
+
+
+def test_a_zone_may_follow_the_minutes():
+    assert coefficients(regress("t ~ 1", {"t": ["1970-01-02T14:00+02:00"]})) == [Fraction(3, 2)]
+
+
+@pytest.mark.parametrize("marks", [-2.25, "-2.25", np.array([-2.25, 99])])
+def test_a_number_may_mark_a_gap(marks):
+    fit = regress("y ~ x", {"y": Y, "x": FLOATS}, missing="drop", na_values=marks)
+    assert_fits(fit, [1, 2, 8], [[0.5, 3, 1200]])

@@ -12,9 +12,12 @@ from exactest import (
     DataError,
     E,
     ExactestError,
+    Finite,
     InexactNumberError,
+    ModelError,
     P,
     covariance,
+    define,
     empirical,
     llse,
     mmse,
@@ -58,9 +61,20 @@ def test_calls_on_the_same_data_share_rows():
     x, y = empirical(DATA, "x y")
     assert (empirical(dict(DATA), "x"), pickle.loads(pickle.dumps(y))) == (x, y)
     assert covariance(empirical(DATA, "x"), empirical(DATA, "y")) == covariance(x, y) != 0
-    assert covariance(x, empirical({**DATA, "y": [1, 3, 2, 6, 5]}, "y")) == 0
+    assert covariance(x, empirical({"y": [1, 3, 2]}, "y")) == 0
     u, v = (empirical(io.StringIO("u,v\n1,2\n3,6\n"), name) for name in "uv")
     assert mmse(v, given=u).mse == 0
+
+
+@pytest.mark.parametrize(
+    "later", [{**DATA, "z": range(5)}, {"y": DATA["y"]}, {**DATA, "x": [0] * 5}]
+)
+def test_an_edited_table_does_not_pass_for_independent(later):
+    x, y = empirical(DATA, "x"), empirical(later, "y")
+    for query in (covariance, lambda a, b: llse(define("d", a), given=b), lambda a, b: E(a, b > 2)):
+        with pytest.raises(ModelError, match="one call"):
+            query(x, y)
+    assert E(x * Finite("z", pmf(y))) == E(x) * sp.Rational(16, 5)
 
 
 def test_calls_that_drop_other_rows_do_not_pass_for_independent():
@@ -77,6 +91,24 @@ def test_a_float_on_which_the_two_rules_differ_is_refused():
     for query in (lambda: P(sp.Eq(x, 0.1 * 3)), lambda: P(x > 1 / 3), lambda: E(x * (1 - 0.99))):
         with pytest.raises(InexactNumberError, match="data"):
             query()
+
+
+@pytest.mark.parametrize("number", [0.1 * 3, np.float64(0.1 * 3), sp.Float(0.1 * 3)])
+def test_such_a_float_is_refused_wherever_a_value_is_given(number):
+    x, y = empirical(DATA, "x y")
+    best, line = mmse(y, given=x), llse(y, given=define("d", x))
+    for query in (
+        lambda: best(number),
+        lambda: best.table[number],
+        lambda: line.at({x: number}),
+        lambda: line([number]),
+        lambda: pmf(x).get(number),
+        lambda: pmf([x, y])[number, 6],
+        lambda: P(define("d", x) > number),
+    ):
+        with pytest.raises(InexactNumberError, match="data"):
+            query()
+    assert (best(0.3), best("0.30000000000000004"), pmf(x)[0.1]) == (2, 6, sp.Rational(2, 5))
 
 
 def test_text_is_no_variable():

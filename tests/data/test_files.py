@@ -54,6 +54,9 @@ FORMS = {
     "a note of two lines": CLEAN.replace(",b", ',"one, ""two""\n3,east,9,four"'),
     "inches in notes": CLEAN.replace(",b", ',5"').replace(",d", ',6"'),
     "gaps in the unused column": CLEAN.replace(",b", ",").replace(",e\n", ",\n"),
+    "Fortran's exponents": CLEAN.replace("0.1", "1.0D-01").replace("4.125", "0.4125D+01"),
+    "R's row names": '"größe" "site" "y" "note"\n'
+    + "".join(f'"{n}" {line.replace(",", " ")}\n' for n, line in enumerate(LINES[1:])),
     "exponents": CLEAN.replace("0.1", "1E-1").replace("4.125", "4125e-03"),
 }
 
@@ -202,3 +205,40 @@ def test_decimal_commas_keep_every_digit_and_their_doubts(fit_file):
     for text in ("x;y;list\n1,234;1;1,2\n2,500;2;3,4\n", "x;y\n0,5;1\n1,234,567;2\n"):
         with pytest.raises(DataError, match="decimal"):
             fit_file(text, "y ~ x")
+
+
+def test_points_in_another_column_do_not_settle_a_thousand(fit_file):
+    text = "day;x;y\n01.02.2024;1.234;1\n02.02.2024;2.500;2\n03.02.2024;900;4\n"
+    with pytest.raises(DataError, match="may group thousands"):
+        fit_file(text, "y ~ x")
+    assert_fits(fit_file(text, "y ~ x", decimal=","), [1, 2, 4], [[1234, 2500, 900]])
+
+
+@pytest.mark.parametrize("floats", ["decimal", "binary"])
+@pytest.mark.parametrize("digits", [3, 13, 14, 15, 16, 17])
+def test_no_digit_of_text_is_lost_to_a_double(fit_file, digits, floats):
+    rng = random.Random(digits)
+
+    def cell():
+        figures, point = str(rng.randrange(9 * 10 ** (digits - 1), 10**digits)), rng.randint(1, 3)
+        return f"{figures[:point]}.{figures[point:]}{rng.choice(['', '', 'e-9', 'E+25'])}"
+
+    rows = [(cell(), cell()) for _ in range(40)]
+    fit = fit_file("x,y\n" + "\n".join(map(",".join, rows)), "y ~ x", floats=floats)
+    assert_fits(fit, [y for _, y in rows], [[x for x, _ in rows]])
+
+
+@pytest.mark.parametrize("cell", ["1e-400", "1.234567e-320", "1e400", "9007199254740993"])
+def test_text_past_the_reach_of_doubles_is_exact(fit_file, cell):
+    assert_fits(fit_file(f"x,y\n1,1\n{cell},2\n3,5\n", "y ~ x"), [1, 2, 5], [[1, cell, 3]])
+
+
+@pytest.mark.parametrize("cell", ["inf", "-Infinity", "NAN", "5%"])
+def test_a_stray_cell_after_plain_numbers_is_refused(fit_file, cell):
+    with pytest.raises(DataError, match="line 8"):
+        fit_file("x,y\n" + "1.5,2\n" * 6 + f"{cell},3\n", "y ~ x", missing="drop")
+
+
+def test_the_index_that_pandas_saves_in_parquet_is_no_predictor(tmp_path):
+    pd.DataFrame({"x": [1, 2, 4], "y": [1, 3, 4]}, [7, 2, 5]).to_parquet(tmp_path / "a.parquet")
+    assert_fits(regress("y ~ .", tmp_path / "a.parquet"), [1, 3, 4], [[1, 2, 4]])
