@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from exactest.engine import generating, tables
+from exactest.engine import compound, generating, tables
 from exactest.engine.frontier import Branch, branches
 from exactest.engine.network import Network
 from exactest.engine.parameters import Parameters
@@ -194,6 +194,9 @@ def _with_sum(
             (some._replace(factors=(Indicator(law.count > 0), *some.factors)), some_weight),
             (none._replace(factors=(Indicator(sp.Eq(law.count, 0)), *none.factors)), none_weight),
         ]
+    is_pinned = any(pin.has(variable) for pin in state.pins)
+    if not is_pinned and (small := compound.outcomes([weight, *state.factors], variable, law)):
+        return [_replaced(state, weight * mass, {variable: value}) for value, mass in small]
     if not (law.count.is_Integer and law.count <= _MAX_COPIES and _has_density(law.term)):
         raise _no_density(variable.name)
     copies = [stand_in(variable, law.term) for _ in range(law.count)]

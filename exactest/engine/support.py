@@ -38,8 +38,9 @@ def function_of(formula: sp.Expr, placeholders: Sequence[sp.Dummy]) -> Callable[
     value_at = compiled(formula, {slot: place for place, slot in enumerate(placeholders)})
 
     def function(values: Sequence[sp.Expr]) -> sp.Expr:
-        found = value_at([to_value(value) for value in values])
-        if found is UNDEFINED and not all(value.is_number for value in values):
+        if all(value.is_number for value in values):
+            found = value_at([to_value(value) for value in values])
+        else:
             found = formula.xreplace(dict(zip(placeholders, values, strict=True)))
         if found is UNDEFINED:
             raise UndefinedError(

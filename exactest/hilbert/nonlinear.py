@@ -130,7 +130,7 @@ class MmseEstimate(PosteriorEstimate):
             return symmetric(range(len(targets)), entry)
 
     def _at(self, values: Sequence[sp.Expr]) -> Iterable[sp.Expr]:
-        # The formula is right almost surely, but where the target jumps one value may be an exception.
+        # The formula is right almost surely, but perhaps not where the target jumps.
         is_bayes = any(each.route is Route.BAYES for each in self.conditionals)
         has_jumps = any(inlined(each).has(*JUMPING) for each in self.target.entries)
         if not (is_bayes and has_jumps and all(value.is_number for value in values)):

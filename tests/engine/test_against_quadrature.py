@@ -81,6 +81,7 @@ def symbolic_sizes(random):
         lambda name, size: ex.Binomial(name, size, p),
         lambda name, size: ex.DiscreteUniform(name, -1, size),
         lambda name, size: ex.iid_sum(name, ex.Bernoulli("B", p), size),
+        lambda name, size: ex.iid_sum(name, ex.Finite("F", [0, 1, 3]), size),
         lambda name, size: ex.multinomial([name, name + "2", name + "3"], size, [p, p, p])[1],
         lambda name, size: ex.Hypergeometric(name, size + 3, 3, 2),
     ]

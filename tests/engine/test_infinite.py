@@ -68,6 +68,12 @@ def cauchy():
             lam / 2,
         ),
         (lambda: mmse(D, sp.sign(D - r)).mse.subs(r, 3), R(5, 12)),
+        (lambda: P(Eq(ex.iid_sum("X", D, K), 2)), exp(-lam) * (lam / 6 + lam**2 / 72)),
+        (
+            lambda: P(ex.iid_sum("X", ex.Finite("F", [0, 2]), K) > 2),
+            P(ex.Poisson("N", lam / 2) > 1),
+        ),
+        (lambda: E(K, given=Eq(ex.iid_sum("X", D, K), 2)), (12 + 2 * lam) / (12 + lam)),
         (lambda: E(floor(T)), 1 / (sp.E - 1)),
         (lambda: P(cauchy() > 1), R(1, 4)),
         (lambda: E(ex.Normal("X", 0, sd=1 / sqrt(U))), 0),
