@@ -47,6 +47,9 @@ def _lowest_power(data: bytes) -> int:
 def _has_run_of_16(mark: str, codes: np.ndarray) -> bool:
     """Of bytes from the mark to "9". One range is one test, and errs on the safe side."""
     runs = _bits(codes - ord(mark) <= ord("9") - ord(mark))
+    # Any such run fills a whole byte of the bits, which short numbers never do.
+    if runs.view(np.uint8).max() < 255:
+        return False
     for length in (1, 2, 4, 8):
         runs &= _moved(runs, length)
     return bool(runs.any())

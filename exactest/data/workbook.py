@@ -17,6 +17,9 @@ from exactest.data.options import Options
 from exactest.data.sources import Source, Stored
 from exactest.errors import DataError
 
+# A time of day is stored as a moment on the day before the calendar starts.
+_NO_DATE = "1899-12-31 "
+
 
 def open_workbook(
     content: Path | bytes, name: str, wanted: Sequence[str], options: Options
@@ -90,7 +93,9 @@ def _load(book: Any, sheet: str, skip: int, **how: Any) -> pl.DataFrame:
 def _cells(typed: pl.Series, numbers: pl.Series, texts: pl.Series) -> Cells:
     """In a column that also holds text, the reader rounds numbers as it turns them to text."""
     if typed.dtype != pl.String and typed.count() == texts.count():
-        return to_cells(typed, typed.name)
+        is_time = typed.dtype == pl.Datetime and texts.str.starts_with(_NO_DATE).all()
+        return to_cells(typed.dt.time() if is_time else typed, typed.name)
+    texts = texts.str.strip_prefix(_NO_DATE)
     rounded = texts.cast(pl.Float64, strict=False)
     was_rounded = rounded != numbers
     return numbers.cast(pl.String).zip_with(was_rounded.fill_null(False), texts)

@@ -242,3 +242,12 @@ def test_a_stray_cell_after_plain_numbers_is_refused(fit_file, cell):
 def test_the_index_that_pandas_saves_in_parquet_is_no_predictor(tmp_path):
     pd.DataFrame({"x": [1, 2, 4], "y": [1, 3, 4]}, [7, 2, 5]).to_parquet(tmp_path / "a.parquet")
     assert_fits(regress("y ~ .", tmp_path / "a.parquet"), [1, 3, 4], [[1, 2, 4]])
+
+
+@pytest.mark.parametrize("last", [10.5 / 24, "10:30"])
+def test_a_time_of_day_in_a_workbook_is_in_seconds(tmp_path, last):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["t", 0, 9 / 24, last], book.add_format({"num_format": "hh:mm"}))
+        sheet.write_column(0, 1, ["y", 1, 2, 5])
+    assert_fits(regress("y ~ t", tmp_path / "a.xlsx"), [1, 2, 5], [[0, 32_400, 37_800]])
