@@ -8,13 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from exactest.data.blas import one_thread
 from exactest.data.chunk import Spot
-from exactest.data.column import BASE, Column
+from exactest.data.column import Column
 from exactest.data.notation import Notation, read_numeral
 from exactest.errors import LimitError
 
 # Larger exponents are left to the careful reader, which knows the limit.
 _LARGEST_EXPONENT = 400
+# What each 32-bit word counts. A word times a limb, three times over, stays well below 2**53.
+_WORD_LIMBS = Column.of_fractions([1, 2**32, 2**64, 2**96]).limbs
 
 
 class Numerals(NamedTuple):
@@ -79,15 +82,12 @@ def wide_integers(integers: pl.Series, unit: Fraction = Fraction(1)) -> Column:
     narrow = integers.cast(pl.Int64, strict=False)
     if not narrow.null_count():
         return Column.of_integers(narrow.to_numpy(), unit)
-    step = BASE**3
-    high = integers.to_frame().select(pl.first() // pl.lit(step, dtype=integers.dtype)).to_series()
-    # The remainder fits in 64 bits, so arithmetic that wraps around finds it.
-    whole, top = (s.cast(pl.Int64, wrap_numerical=True).to_numpy() for s in (integers, high))
-    low, upper = Column.of_integers(whole - top * step).limbs, wide_integers(high).limbs
-    limbs = np.zeros((3 + len(upper), len(integers)))
-    limbs[3:] = upper
-    limbs[: len(low)] += low
-    return Column.of_limbs(limbs, unit)
+    high = integers.to_frame().select(pl.first() // pl.lit(2**64, integers.dtype)).to_series()
+    upper = high.cast(pl.Int64 if integers.dtype == pl.Int128 else pl.UInt64).to_numpy()
+    lower = integers.cast(pl.UInt64, wrap_numerical=True).to_numpy()
+    words = np.array([lower & 0xFFFFFFFF, lower >> 32, upper & 0xFFFFFFFF, upper >> 32], float)
+    with one_thread(_WORD_LIMBS.size):
+        return Column.of_limbs(_WORD_LIMBS @ words, unit)
 
 
 def _without_exponent(cells: pl.Series, mark: str | None) -> tuple[pl.Series, np.ndarray]:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 # Enough rows to hide the cost of each call, and few enough to stay in the processor's cache.
 _BLOCK_ROWS = 2**15
+_LOOK_AHEAD_ROWS = 2**18
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class Reader:
             if results is not None:
                 yield from results
                 continue
-            # Long values are slow, so first let any later block show that it is past the limit.
-            for later in () if has_looked_ahead else pending[::-1]:
-                self._tried(later, use)
+            if pending and not has_looked_ahead:
+                # Long values are slow, so first see whether many rows together are past the limit.
+                self._tried(chunk[:_LOOK_AHEAD_ROWS], use)
             has_looked_ahead = True
             pending += part[len(part) // 2 :], part[: len(part) // 2]
 

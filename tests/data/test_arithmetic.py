@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
+import polars as pl
 import pytest
 from threadpoolctl import threadpool_info
 
@@ -12,8 +13,9 @@ from exactest import LimitError, regress
 from exactest.data.bilinear import nearest_values
 from exactest.data.column import LARGEST_LIMB, Column
 from exactest.data.floats import nearest_doubles, printed_values, stored_values
+from exactest.data.numerals import wide_integers
 from exactest.data.places import most_places, survives_doubles
-from exactest.data.sums import inner_products
+from exactest.data.sums import Sums, inner_products
 from tests.data.oracle import assert_fits, coefficients, exact
 
 EDGES = [0, 1, 499_999, 500_000, 500_001, 10**6, 2**52 - 1, 2**52, 2**53 + 1, 2**63 - 1, 2**64]
@@ -171,3 +173,18 @@ def test_a_value_near_a_tie_is_right_or_left_in_doubt(bits):
 def test_a_value_too_large_for_a_double_is_refused():
     with pytest.raises(LimitError, match="too large for a double"):
         np.asarray(regress("y ~ 1", {"y": [10**400, 0]}).residuals)
+
+
+@pytest.mark.parametrize(("kind", "low"), [(pl.Int128, -(2**127)), (pl.UInt128, 0)])
+def test_integers_of_128_bits_at_every_word_boundary(kind, low):
+    near = [sign * 2**bits + step for sign in (1, -1) for bits in range(129) for step in (-1, 0, 1)]
+    values = [value for value in near if low <= value < low + 2**128]
+    assert wide_integers(pl.Series(values, dtype=kind)).fractions() == values
+
+
+def test_a_denominator_that_later_blocks_take_past_the_limit_is_refused_first(monkeypatch):
+    summed = []
+    monkeypatch.setattr(Sums, "of", lambda *arguments: summed.append(arguments))
+    with pytest.raises(LimitError, match="one denominator"):
+        regress("y ~ I(1/x)", dict.fromkeys("xy", np.arange(1, 50_000)))
+    assert not summed
