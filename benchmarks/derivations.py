@@ -55,9 +55,9 @@ def thinned():
     return T, Binomial("K", T, "1/3")
 
 
-def coin():
+def coin(flips):
     Q = Uniform("Q", 0, 1)
-    return Q, Binomial("K", Symbol("n", integer=True, positive=True), Q)
+    return Q, Binomial("K", flips, Q)
 
 
 def derived(name, build, seconds, method=None):
@@ -85,7 +85,12 @@ WORKLOADS = [
     derived("Gaussian, 3 readings", lambda: mmse(*readings(3)), 0.2),
     derived("2 Kalman steps", lambda: filtered(2), 0.2),
     derived("thinned Poisson", lambda: mmse(*thinned()), 0.2),
-    derived("bias of a coin from n flips", lambda: mmse(*coin()), 0.2),
+    derived(
+        "bias of a coin from n flips",
+        lambda: mmse(*coin(Symbol("n", integer=True, positive=True))),
+        0.2,
+    ),
+    derived("bias of a coin from 100 flips", lambda: mmse(*coin(100)), 0.2),
     derived("200 Kalman steps", lambda: filtered(200), 2),
     derived("100 readings", lambda: llse(*readings(100)), 2),
     derived("1,000 dice", lambda: llse(*one_die_and_total(1000)), 2),
