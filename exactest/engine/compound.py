@@ -42,7 +42,7 @@ def outcomes(
         ways = ways if idle else Indicator(sp.Eq(count, moved))
         for value, mass in repeated_sum(steps, moved, variable.name) if moved else [(0, 1)]:
             if value <= top:
-                masses[value] += ways * ring.expr(ring.weight(mass))
+                masses[int(value)] += ways * ring.expr(ring.weight(mass))
     return [(to_expr(value), mass) for value, mass in enumerate([*masses, 1 - sp.Add(*masses)])]
 
 

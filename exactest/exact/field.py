@@ -212,6 +212,8 @@ class Field:
             return top, bottom
         if bottom.is_zero():
             raise UndefinedError("An expression divides by zero. Check its denominators.")
+        if len(top) * len(bottom) > _MAX_PAIRS:
+            raise TooManyTerms
         common = top.gcd(bottom)
         return top / common, bottom / common
 

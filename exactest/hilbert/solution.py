@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactest.engine.measure import Measure
 from exactest.exact.calculus.pieces import conjunction, finished
 from exactest.exact.functions import Provided
 from exactest.exact.projection import project
@@ -71,8 +72,8 @@ class NormalEquations(Solution):
         self.context, self.is_centred = context, is_centred
         self.targets, self.terms = tuple(targets), tuple(terms)
         with context.query([*targets, *terms]) as measure:
-            inner = measure.covariance if is_centred else measure.inner
-            mean = measure.mean if is_centred else lambda _: sp.S.Zero
+            inner = partial(self._inner, measure)
+            mean = (lambda each: settled(measure.mean(each))) if is_centred else lambda _: sp.S.Zero
             self.target_means, self.term_means = [*map(mean, targets)], [*map(mean, terms)]
             gram = symmetric(terms, inner)
             cross = [[inner(target, term) for term in terms] for target in targets]
@@ -83,6 +84,10 @@ class NormalEquations(Solution):
             )
         self.projection = project(gram, cross)
         self.kept = self.projection.kept
+
+    def _inner(self, measure: Measure, left: sp.Expr, right: sp.Expr) -> sp.Expr:
+        # By cases, an entry is one generator; as it comes, it may hold dozens of indicators.
+        return settled((measure.covariance if self.is_centred else measure.inner)(left, right))
 
     @cached_property
     def slopes(self) -> Matrix:
@@ -98,9 +103,7 @@ class NormalEquations(Solution):
     @cached_property
     def errors(self) -> Matrix:
         with self.context.query(self.targets) as measure:
-            totals = symmetric(
-                self.targets, measure.covariance if self.is_centred else measure.inner
-            )
+            totals = symmetric(self.targets, partial(self._inner, measure))
             needs = sp.And.make_args(conjunction([*self.provisos, *measure.engine.provisos]))
             needs = sp.And(*set(needs).difference(self.provisos))
         return [

@@ -196,7 +196,7 @@ def _entries(operands: Sequence[Operand]) -> list[sp.Expr]:
 
 
 def _inner(measure: Measure, left: Operand, right: Operand) -> sp.Expr:
-    return sp.Add(*map(measure.inner, left.entries, right.entries))
+    return settled(sp.Add(*map(measure.inner, left.entries, right.entries)))
 
 
 def cosine(inner: sp.Expr, left_square: sp.Expr, right_square: sp.Expr) -> sp.Expr:

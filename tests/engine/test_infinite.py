@@ -25,6 +25,12 @@ def disc():
     return ex.from_density("X Y", lambda x, y: 1 / pi, support=lambda x, y: x**2 + y**2 < 1)
 
 
+def mixture_mean():
+    """At X + Z = 1, each variance v gives the slope v/(v + 1), weighted by its likelihood."""
+    weights = {v: exp(-R(1, 2 * (v + 1))) / sqrt(v + 1) for v in (1, 2)}
+    return sum(R(v, v + 1) * weight for v, weight in weights.items()) / sum(weights.values())
+
+
 def cauchy():
     return ex.from_density("C", lambda x: 1 / (pi * (1 + x**2)))
 
@@ -74,6 +80,12 @@ def cauchy():
             P(ex.Poisson("N", lam / 2) > 1),
         ),
         (lambda: E(K, given=Eq(ex.iid_sum("X", D, K), 2)), (12 + 2 * lam) / (12 + lam)),
+        (lambda: E(sp.Piecewise((0, Z < 0), (sqrt(Z) ** 3, True)) * sqrt(Abs(Z))), half),
+        (lambda: mmse(X := ex.Normal("X", 0, variance=B + 1), X + Z)(1), mixture_mean()),
+        (
+            lambda: E(sp.prod(ex.multivariate_normal("X Y", [0, 0], [[1, r], [r, 1]])) ** 2),
+            1 + 2 * r**2,
+        ),
         (lambda: E(floor(T)), 1 / (sp.E - 1)),
         (lambda: P(cauchy() > 1), R(1, 4)),
         (lambda: E(ex.Normal("X", 0, sd=1 / sqrt(U))), 0),
@@ -196,6 +208,8 @@ def test_refusals_say_why(query, error, words):
 
 def test_a_generating_function_keeps_its_region_of_convergence():
     assert E(exp(t * T)) == ex.Provided(1 / (1 - t), t < 1)
+    assert E(t ** ex.Geometric("X", half)).args[1] == (t > -2) & (t < 2)
+    assert E(Q**r * (1 - Q) ** t).args[1] == (a + r > 0) & (b + t > 0)
     assert ex.llse(L, ex.Exponential("X", rate=L)).conditions == (a > 2,)
 
 
@@ -223,3 +237,10 @@ def test_draws_follow_the_model():
     assert (ex.sample(variables, 5, seed=3)["X"] == ex.sample(variables, 5, seed=3)["X"]).all()
     with pytest.raises(ex.QueryError, match="lam is a symbol"):
         ex.sample(K, 5)
+
+
+def test_a_wrong_integral_from_sympy_is_not_passed_on(monkeypatch):
+    assert E(1 / (1 + U**2)) == pi / 4
+    monkeypatch.setattr(sp, "integrate", lambda *_: pi / 3)
+    with pytest.raises(ex.NoClosedFormError):
+        E(1 / (1 + U**2))

@@ -20,6 +20,7 @@ from exactest.exact.reading import read
         (1 - 0.99, R(1, 100)),
         (99_989 / 99_991, R(99_989, 99_991)),
         (0.123456789012, R(123456789012, 10**12)),
+        (0.5 + 4 * 2**-53, R(1, 2)),
         (2.5e-11, R(1, 4 * 10**10)),
         (1e300, 10**300),
         (" -1.5e2 ", -150),
@@ -36,7 +37,8 @@ def test_short_numbers(typed, meant):
 
 
 @pytest.mark.parametrize(
-    "typed", [2**0.5, 1 + 1e-15, float("nan"), float("inf"), "1/0", "x", "", "1+1"]
+    "typed",
+    [2**0.5, 1 + 1e-15, 0.5 + 5 * 2**-53, float("nan"), float("inf"), "1/0", "x", "", "1+1"],
 )
 def test_what_stands_for_no_number_is_refused(typed):
     with pytest.raises(InexactNumberError):

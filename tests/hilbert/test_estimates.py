@@ -150,3 +150,14 @@ def test_noise_that_is_shared_with_an_earlier_reading_is_no_kalman_step():
     state, noise, fresh = ex.iid("N", ex.Normal("N", 0, sd=1), 3)
     readings = [state + noise, state + 2 * noise + fresh]
     assert same_solution(llse(state, readings[0]).update(readings[1]), llse(state, readings))
+
+
+def test_an_observation_that_is_a_line_in_a_variable_reveals_it():
+    assert mmse(X**2, given=2 * X + 1)(7) == 9
+
+
+def test_moments_that_turn_on_many_thresholds():
+    steps = [sum(ex.indicator(X * k > a + j) * D**j for j in range(3)) for k in (1, 2)]
+    estimate, at = llse(sp.Max(X, a), steps), {a: R(5, 2)}
+    want = llse(sp.Max(X, a).subs(at), [step.subs(at) for step in steps])
+    assert (estimate.intercept.subs(at), estimate.mse.subs(at)) == (want.intercept, want.mse)

@@ -215,3 +215,11 @@ def test_two_versions_of_one_joint_law_do_not_pass_for_independent():
     for product in (first * second, old[0] * new[1]):
         with pytest.raises(ex.ModelError, match="two different laws"):
             E(product)
+
+
+def test_a_random_population_may_be_smaller_than_the_order_of_a_moment():
+    assert E(ex.Hypergeometric("A", D, 1, 1) ** 2) == E(1 / D)
+
+
+def test_the_floor_of_a_whole_number_in_disguise():
+    assert E(sp.floor(sp.log(2**D * 5**D) / (sp.log(2) + sp.log(5)))) == E(D)
