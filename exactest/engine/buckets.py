@@ -24,7 +24,7 @@ _FEW_OUTCOMES = 500
 def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
     """The weight of each joint value of the kept nodes."""
     fan_outs = sorted(factor.fan_out for factor in factors)
-    if prod(fan_outs) <= _FEW_OUTCOMES or prod(fan_outs[:-1]) == 1:
+    if (outcomes := prod(fan_outs)) <= _FEW_OUTCOMES or prod(fan_outs[:-1]) == 1:
         return joined(factors, keep)
     mentions: dict[Node, dict[Factor, None]] = defaultdict(dict)
     scalars: list[Weight] = []
@@ -49,6 +49,12 @@ def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
         expected, _, node = heapq.heappop(queue)
         if not mentions[node] or cost(node) != expected:
             continue
+        if (
+            outcomes <= MAX_ROWS
+            and log2(4 * outcomes) < expected
+            and len(mentions[node]) <= _CROWDED
+        ):
+            return joined(factors, keep)  # This one table could outgrow the whole model.
         bucket = _bucket(node, mentions)
         scope = dict.fromkeys(other for factor in bucket for other in factor.scope)
         for factor in bucket:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sympy as sp
-from flint import fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx
 
 from exactest.errors import LimitError, UndefinedError
 from exactest.exact.generators import log_pieces, power_pieces
@@ -235,6 +235,16 @@ class Field:
                 break
             top, bottom = self.reduced(top * conjugate, bottom * conjugate)
         return top, bottom
+
+    def factors(self, polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:
+        """A whole number, and the irreducible factors with their powers."""
+        # In python-flint 0.9 `fmpz_mpoly.factor` overflows while sorting long coefficients.
+        rational = fmpq_mpoly_ctx.get(self._context.names(), "lex").from_dict(polynomial.to_dict())
+        scale, found = rational.factor()
+        whole = ({powers: c.p for powers, c in base.terms()} for base, _ in found)
+        return int(scale.p), [
+            (self._context.from_dict(t), k) for t, (_, k) in zip(whole, found, strict=True)
+        ]
 
     def hides_a_power(self, polynomial: Polynomial) -> bool:
         """Whether sqrt(a) is squared in it: the two are unrelated here, but not once lowered."""

@@ -96,7 +96,7 @@ def _has_minus(total: sp.Expr) -> bool:
 
 
 def _factors(field: Field, polynomial: Polynomial) -> tuple[int, list[tuple[sp.Expr, int]]]:
-    scale, factors = polynomial.factor()
+    scale, factors = field.factors(polynomial)
     sums = [(base, k) for base, k in factors if len(base) > 1]
     is_plain = not any(map(_is_transcendental, field.generators))
     if sum(len(base) for base, _ in sums) > len(polynomial) + (2 if is_plain else 1):

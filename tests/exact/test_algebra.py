@@ -57,6 +57,11 @@ def test_forms(given, written):
     assert str(tidy(given)) == written
 
 
+def test_factors_with_long_coefficients():
+    product = sp.Mul(R(-6, 5), 10**30 * a + p, 3 * 10**30 * a + 2 * p, 2 * a + 3)
+    assert tidy(sp.expand(product)) == product
+
+
 def test_long_numbers_print_and_take_roots():
     limit, number = sys.get_int_max_str_digits(), R(999, 1000) ** 1500
     assert printable(number) == number
