@@ -24,6 +24,10 @@ def duration(seconds):
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
 
 
+def times_as(ratio):
+    return f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.2g}x"
+
+
 def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         2**20 if sys.platform == "darwin" else 2**10
@@ -43,7 +47,7 @@ def row(suite, place):
     peer = ratio = ""
     if times:
         fastest = min(times, key=times.get)
-        peer, ratio = f"{fastest}, {duration(times[fastest])}", f"{times[fastest] / ours:.3g}x"
+        peer, ratio = f"{fastest}, {duration(times[fastest])}", times_as(times[fastest] / ours)
         faults += ["MISSED"] * (work.ratio is not None and times[fastest] / ours < work.ratio)
     faults += ["MISSED"] * (work.seconds is not None and ours > work.seconds)
     faults += ["MEMORY"] * (work.megabytes is not None and megabytes > work.megabytes)

@@ -58,7 +58,7 @@ def test_forms(given, written):
 
 
 def test_factors_with_long_coefficients():
-    product = sp.Mul(R(-6, 5), 10**30 * a + p, 3 * 10**30 * a + 2 * p, 2 * a + 3)
+    product = sp.Mul(R(-6, 5), 10**30 * a + p, 3 * 10**30 * a + 7 * p, 2 * a + 3)
     assert tidy(sp.expand(product)) == product
 
 
