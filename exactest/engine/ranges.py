@@ -15,6 +15,7 @@ from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.regions import Coordinate, Region
 from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.functions import Indicator, negation
+from exactest.exact.lookup import Lookup
 from exactest.exact.values import is_undefined, to_value
 from exactest.model.built import IidSumLaw, definition
 from exactest.model.density import DensityLaw
@@ -137,6 +138,8 @@ def finite_values(network: Network, expr: sp.Basic) -> Sequence[Any] | None:
         return range(expr.args[1]) if 0 < expr.args[1] <= _MAX_CANDIDATES else None
     if isinstance(expr, sp.Piecewise):
         return _union(finite_values(network, value) for value, _ in expr.args)
+    if isinstance(expr, Lookup):
+        return _union(finite_values(network, entry) for entry in expr.args[0].entries.values())
     if isinstance(expr, RandomVariable):
         return _values_of_variable(network, expr)
     if isinstance(expr, sp.floor | sp.ceiling | sp.Min | sp.Max) and is_integer_valued(expr):
