@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import sympy as sp
 
 from exactest.data.options import Keywords, read_options
-from exactest.exact.values import to_expr
+from exactest.exact.values import Value, to_expr
 from exactest.model.law import JointLaw, Outcome
 from exactest.model.variable import RandomVariable, read_names, source_of
 
@@ -28,11 +28,12 @@ class EmpiricalLaw(JointLaw):
 
         return to_expr(mean_of_product(powers))
 
-    def mean_of(self, factors: Sequence[tuple[sp.Expr, int]]) -> sp.Expr | None:
-        from exactest.data.moments import mean_of_functions
+    def means_by_value(
+        self, outputs: Sequence[sp.Expr], factors: Sequence[tuple[sp.Expr, int]]
+    ) -> Mapping[Any, Value] | None:
+        from exactest.data.moments import means_by_value
 
-        mean = mean_of_functions(factors)
-        return None if mean is None else to_expr(mean)
+        return means_by_value(outputs, factors)
 
     def outcome_count(self, components: Sequence[Any]) -> sp.Expr:
         return sp.Integer(self.count)

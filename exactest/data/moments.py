@@ -6,7 +6,7 @@ import bisect
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -16,10 +16,11 @@ import sympy as sp
 from exactest.data.column import Column, Crowded, common_unit
 from exactest.data.expressions import is_columnar, values_of
 from exactest.data.sums import inner_products
+from exactest.engine.nodes import Key
 from exactest.errors import ModelError
 from exactest.exact.values import Value, to_value
 from exactest.model.law import Outcome
-from exactest.model.variable import variables_in
+from exactest.model.variable import is_random, variables_in
 
 
 class DataColumn:
@@ -48,39 +49,73 @@ class DataColumn:
 
 def mean_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
     """The mean over the rows of a product of powers of columns."""
-    return _mean(list(powers), lambda column_of: {column_of(c): k for c, k in powers.items()})
+
+    def total(column_of: Any) -> Fraction:
+        return _sum_in_span({column_of(column): k for column, k in powers.items()})
+
+    columns = list(powers)
+    return sum(_in_spans(columns, total), Fraction(0)) / _shared_rows(columns)
 
 
-def mean_of_functions(factors: Sequence[tuple[sp.Expr, int]]) -> Fraction | None:
-    """The mean of a product of powers of expressions, or None if they need the rows listed."""
-    if not all(is_columnar(expr) for expr, _ in factors):
+def means_by_value(
+    outputs: Sequence[sp.Expr], factors: Sequence[tuple[sp.Expr, int]]
+) -> dict[Key, Fraction] | None:
+    """As `JointLaw.means_by_value`. None if the expressions need the rows listed."""
+    exprs = [*outputs, *(expr for expr, _ in factors)]
+    if not all(is_columnar(expr) and is_random(expr) for expr in exprs):
         return None
-    columns = [variable.component for variable in variables_in(*(expr for expr, _ in factors))]
-    return _mean(columns, lambda column_of: {values_of(e, column_of): k for e, k in factors})
+
+    def totals(column_of: Any) -> Iterable[tuple[Key, Fraction]]:
+        powers = {values_of(expr, column_of): k for expr, k in factors}
+        keys = [values_of(output, column_of) for output in outputs]
+        return _sums_by_value(keys, powers) if keys else [((), _sum_in_span(powers))]
+
+    columns = [variable.component for variable in variables_in(*exprs)]
+    count, found = _shared_rows(columns), dict[Key, Fraction]()
+    for key, total in itertools.chain.from_iterable(_in_spans(columns, totals)):
+        found[key] = found[key] + total if key in found else total
+    return {key: total / count for key, total in found.items() if total}
 
 
-def _mean(columns: Sequence[Any], powers_in: Callable[[Any], dict[Column, int]]) -> Fraction:
-    count, total, pending = _shared_rows(columns), Fraction(0), _spans(columns)
+def _in_spans(columns: Sequence[Any], work: Callable[[Any], Any]) -> Iterator[Any]:
+    """The result of some work on each span of rows. It is handed a way to cut a column to that."""
+    _shared_rows(columns)
+    pending = _spans(columns)
     while pending:
         start, stop = pending.pop()
         try:
-            total += _sum_in_span(powers_in(operator.methodcaller("between", start, stop)))
+            yield work(operator.methodcaller("between", start, stop))
         except Crowded:
             pending += (start, (start + stop) // 2), ((start + stop) // 2, stop)
-    return total / count
+
+
+def _sums_by_value(
+    keys: Sequence[Column], powers: dict[Column, int]
+) -> Iterable[tuple[Key, Fraction]]:
+    product = functools.reduce(operator.mul, (c**k for c, k in powers.items()), keys[0] ** 0)
+    distinct, places = _grouped([_coded([key]) for key in keys])
+    sums = np.array([np.bincount(places, limb) for limb in product.limbs])
+    return zip(distinct, Column.of_limbs(sums, product.unit).fractions(), strict=True)
 
 
 def distinct_rows(columns: Sequence[DataColumn]) -> Iterator[Outcome]:
     """Each distinct row of some columns, with its share of the rows."""
     count = _shared_rows(columns)
     shares = functools.cache(lambda ways: Fraction(ways, count))
-    coded = [_coded(column) for column in columns]
-    rows = coded[0][0]
+    parts = ([column.between(*span) for span in _spans([column])] for column in columns)
+    distinct, places = _grouped(list(map(_coded, parts)))
+    return zip(distinct, map(shares, np.bincount(places).tolist()), strict=True)
+
+
+def _grouped(coded: Sequence[tuple[np.ndarray, list[Value]]]) -> tuple[Iterator[Key], np.ndarray]:
+    """The distinct rows of some coded columns, and each row's place among them."""
+    places = coded[0][0]
     for codes, values in coded[1:]:
-        rows = np.unique(rows * len(values) + codes, return_inverse=True)[1]
-    _, firsts, ways = np.unique(rows, return_index=True, return_counts=True)
-    cells = [map(values.__getitem__, codes[firsts].tolist()) for codes, values in coded]
-    return zip(zip(*cells, strict=True), map(shares, ways.tolist()), strict=True)
+        places = np.unique(places * len(values) + codes, return_inverse=True)[1]
+    examples = np.empty(places.max() + 1, dtype=np.intp)
+    examples[places] = np.arange(len(places))
+    cells = [map(values.__getitem__, codes[examples].tolist()) for codes, values in coded]
+    return zip(*cells, strict=True), places
 
 
 def _shared_rows(columns: Sequence[DataColumn]) -> int:
@@ -112,9 +147,8 @@ def _sum_in_span(powers: dict[Column, int]) -> Fraction:
     return inner_products([left], [right])[0, 0] * left.unit * right.unit
 
 
-def _coded(column: DataColumn) -> tuple[np.ndarray, list[Value]]:
-    """The distinct values of a column, and each row's place among them."""
-    parts = [column.between(*span) for span in _spans([column])]
+def _coded(parts: Sequence[Column]) -> tuple[np.ndarray, list[Value]]:
+    """Each row's place among the distinct values of a column in parts, and those values."""
     unit = common_unit([part.unit for part in parts])
     integers = np.concatenate([Column(part.limbs_in(unit)).integers() for part in parts])
     distinct, codes = np.unique(integers, return_inverse=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
 from math import log2, prod
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import Any
 
 from exactest.engine.nodes import Factor, Key, Node, Table
 from exactest.exact.convolution import MAX_ROWS, too_many_rows
-from exactest.exact.ring import Weight, product
+from exactest.exact.ring import Weight, in_common_unit, product
 
 # Products in one join: some ten seconds.
 MAX_WORK = 30_000_000
@@ -19,6 +20,8 @@ MAX_WORK = 30_000_000
 _CROWDED = 40
 # So few outcomes are simply walked through, which never tries values that cannot occur together.
 _FEW_OUTCOMES = 500
+# Whole weights need no gcd at each addition, which pays once each row is used this often.
+_WORTH_SCALING = 4
 
 
 def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
@@ -29,7 +32,7 @@ def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
     mentions: dict[Node, dict[Factor, None]] = defaultdict(dict)
     scalars: list[Weight] = []
 
-    def add(factor: Factor) -> None:
+    def enter(factor: Factor) -> None:
         for node in factor.scope:
             mentions[node][factor] = None
         if not factor.scope:
@@ -42,7 +45,7 @@ def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
         return sum(log2(other.size) for other in sorted(others, key=lambda n: n.number))
 
     for factor in factors:
-        add(factor)
+        enter(factor)
     queue = [(cost(node), node.number, node) for node in mentions if node not in keep]
     heapq.heapify(queue)
     while queue:
@@ -61,7 +64,7 @@ def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
             for other in factor.scope:
                 del mentions[other][factor]
         needed = [other for other in scope if mentions[other] or other in keep]
-        add(Factor.of_table(needed, joined(bucket, needed)))
+        enter(Factor.of_table(needed, joined(bucket, needed)))
         for other in needed:
             if other not in keep:
                 heapq.heappush(queue, (cost(other), other.number, other))
@@ -74,13 +77,18 @@ def summed(factors: Sequence[Factor], keep: Sequence[Node]) -> Table:
 
 
 def _bucket(node: Node, mentions: dict[Node, dict[Factor, None]]) -> list[Factor]:
-    """The factors on a node, and those that bring no further node: they only prune."""
+    """The factors on a node, and those that only prune or merge the rows of their product."""
     bucket = dict(mentions[node])
     scope = dict.fromkeys(other for factor in bucket for other in factor.scope)
     for other in scope:
         if len(mentions[other]) <= _CROWDED:
             inside = (f for f in mentions[other] if all(n in scope for n in f.scope))
             bucket.update(dict.fromkeys(inside))
+    for other in scope:
+        left = list(islice((f for f in mentions[other] if f not in bucket), 2))
+        # A function that is the last to use a node puts its own value in that node's place.
+        if len(left) == 1 and left[0].function and all(n in scope for n in left[0].inputs):
+            bucket[left[0]] = None
     return list(bucket)
 
 
@@ -99,10 +107,20 @@ def joined(factors: Iterable[Factor], keep: Sequence[Node]) -> Table:
     last_use.update(dict.fromkeys(keep, len(steps)))
     scope: list[Node] = []
     table: Table = {(): 1}
+    share: Weight = 1
+    sizes = [step.fan_out for step in steps]
+    is_long = prod(sizes) > _WORTH_SCALING * sum(sizes)
     for place, step in enumerate(steps):
         live = {node for node in (*scope, *step.outputs) if last_use[node] > place}
+        if is_long and not step.inputs:
+            keys, weights = [key for key, _ in step.rows(())], [w for _, w in step.rows(())]
+            weights, unit = in_common_unit(weights)
+            step = Factor.of_rows(step.outputs, list(zip(keys, weights, strict=True)))
+            share *= unit
         scope, table = _applied(scope, table, step, live)
     arrange = _picker([scope.index(node) for node in keep])
+    if is_long:
+        return {arrange(key): weight * share for key, weight in table.items() if weight}
     return {arrange(key): weight for key, weight in table.items() if weight}
 
 
@@ -116,8 +134,8 @@ def _applied(
     kept_of = _picker(kept)
     if fresh and (function := factor.function):
         inputs_of = _picker([scope.index(node) for node in factor.inputs])
-        for key, weight in table.items():
-            row = (*kept_of(key), function(inputs_of(key)))
+        rows = map(add, map(kept_of, table), zip(map(function, map(inputs_of, table))))
+        for row, weight in zip(rows, table.values(), strict=True):
             result[row] = result[row] + weight if row in result else weight
         return new_scope, result
     matches_of = _matcher(scope, factor, fresh)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactest.engine import densities, tables
 from exactest.engine.algebra import Algebra, Atom, Kind, Monomial, Term, independent_parts, mask_of
 from exactest.engine.network import Network
-from exactest.engine.nodes import Total
+from exactest.engine.nodes import Table, Total
 from exactest.engine.steps import Rule, Step
 from exactest.engine.tails import Tails
 from exactest.engine.tower import Tower
@@ -89,10 +89,8 @@ class Expectations:
                 return step
         if step := self.tower.step(monomial):
             return self.tails.guarded(monomial, step)
-        if (mask := mask_of(monomial)).bit_count() == 1:
-            law = self.algebra.sources[mask.bit_length() - 1].law
-            if (own := law.mean_of(self.algebra.powers(monomial))) is not None:
-                return Step(Rule.TABLE, [(self.ring.weight(own), ())])
+        if (own := self.own_table((), monomial)) is not None:
+            return Step(Rule.TABLE, [(own.get((), 0), ())])
         if not self.is_listable(monomial):
             factors, is_light = self.algebra.powers(monomial), self.tails.is_light(monomial)
             value, proviso = densities.mean(self.network, factors, is_light)
@@ -104,6 +102,15 @@ class Expectations:
         if shape not in self._table_means:
             self._table_means[shape] = tables.mean(self.network, factors)
         return Step(Rule.TABLE, [(self._table_means[shape], ())])
+
+    def own_table(self, outputs: Sequence[sp.Expr], monomial: Monomial) -> Table | None:
+        """The table of means by value, if there is one source and its law supplies that."""
+        mask = mask_of(monomial) | (self.algebra.mask(*outputs) if outputs else 0)
+        if mask.bit_count() != 1:
+            return None
+        law = self.algebra.sources[mask.bit_length() - 1].law
+        found = law.means_by_value(outputs, self.algebra.powers(monomial))
+        return None if found is None else {key: self.ring.weight(v) for key, v in found.items()}
 
     def is_listable(self, monomial: Monomial) -> bool:
         """Whether the table route can take a monomial."""

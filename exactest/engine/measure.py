@@ -31,7 +31,7 @@ from exactest.exact.ring import Weight
 from exactest.exact.values import is_rational, to_expr
 from exactest.exact.zero import representatives
 from exactest.model.graph import Names
-from exactest.model.variable import ancestors, is_random, variables_in
+from exactest.model.variable import ancestors, is_random, stated_covariance, variables_in
 
 
 class Measure:
@@ -135,10 +135,12 @@ class Measure:
 
     def covariance(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
         """E[left*right] - E[left]*E[right]."""
-        engine = self.engine
-        first, second = engine.algebra.term(left), engine.algebra.term(right)
         if self.indicator:
             return self.inner(left, right) - self.mean(left) * self.mean(right)
+        if (stated := stated_covariance(left, right)) is not None:
+            return stated
+        engine = self.engine
+        first, second = engine.algebra.term(left), engine.algebra.term(right)
         means = engine.mean([first]) * engine.mean([second])
         return engine.ring.expr(engine.mean([self._product(left, right)]) + -1 * means)
 
@@ -193,7 +195,9 @@ class Measure:
         )
         while pending:
             weight, monomial = pending.pop()
-            if is_cut or not engine.tails.is_listable(held | mask_of(monomial)):
+            if (own := engine.own_table(outputs, monomial)) is not None:
+                part = own
+            elif is_cut or not engine.tails.is_listable(held | mask_of(monomial)):
                 part = self._value_by_value(outputs, monomial)
             elif step := engine.opening_for_table(monomial):
                 pending.extend((weight * share, rest) for share, rest in step.terms)

@@ -21,7 +21,7 @@ from exactest.exact.calculus.cases import BRANCHING
 from exactest.exact.calculus.pieces import condition_for, conjunction
 from exactest.exact.forms import tidy
 from exactest.exact.functions import Indicator
-from exactest.exact.values import to_expr
+from exactest.exact.values import to_expr, to_flint
 from exactest.exact.zero import sign
 
 
@@ -67,7 +67,7 @@ def _mode(chances: Mapping[Key, sp.Expr], parameters: Parameters) -> list[sp.Exp
             "The target's values hold symbols, so they may tie. Give those values."
         )
     if all(chance.is_Rational for chance in chances.values()):
-        return list(map(to_expr, max(chances, key=chances.__getitem__)))
+        return list(map(to_expr, max(chances, key=lambda key: to_flint(chances[key]))))
     keys, pairs = list(chances), []
     for place, key in enumerate(keys):
         leads = (tidy(chances[key] - chances[later]) for later in keys[place + 1 :])

@@ -19,6 +19,7 @@ from exactest.engine.nodes import (
     Factor,
     Key,
     Node,
+    Remembered,
     Total,
     input_count,
     input_keys,
@@ -225,11 +226,14 @@ def _operands(expr: sp.Basic) -> Sequence[sp.Basic]:
 def folded(expr: sp.Basic, head: Any, terms: Sequence[Node]) -> list[Computed]:
     """The nodes that combine terms one at a time, in the order in which the model makes them."""
     combine = operation(head)
+    # A running maximum meets the same pairs at every step.
+    is_growing = head is sp.Add or head is sp.Mul
+    shared = None if is_growing else Remembered(lambda key: combine(*key)).__getitem__
     running, *rest = sorted(terms, key=lambda term: (term.level, term.number))
     chain = []
     for term in rest:
-        running = Computed(expr, [running, term], lambda key: combine(*key))
-        if head is not sp.Add and head is not sp.Mul and running.known is None:
+        running = Computed(expr, [running, term], shared or (lambda key: combine(*key)))
+        if not is_growing and running.known is None:
             running.size = sum(node.size for node in running.inputs)
         chain.append(running)
     return chain

@@ -46,7 +46,11 @@ class Factor:
     @classmethod
     def of_table(cls, scope: Sequence[Node], table: Table) -> Factor:
         """The factor that lists a table."""
-        rows = list(table.items())
+        return cls.of_rows(scope, list(table.items()))
+
+    @classmethod
+    def of_rows(cls, scope: Sequence[Node], rows: Sequence[tuple[Key, Weight]]) -> Factor:
+        """The factor that lists some rows."""
         factor = cls((), scope, lambda _: rows, len(rows))
         factor.order = (-1, True, len(rows))
         return factor
@@ -110,7 +114,7 @@ class Computed(Node):
     ) -> None:
         super().__init__(expr, inputs)
         self.function = (
-            _Remembered(function).__getitem__ if input_count(inputs) <= CHEAP else function
+            Remembered(function).__getitem__ if input_count(inputs) <= CHEAP else function
         )
         self._list_if_cheap()
 
@@ -138,7 +142,9 @@ class Total(Node):
         return self.lattice.values(range(self.lattice.size))
 
 
-class _Remembered(dict[Key, Any]):
+class Remembered(dict[Key, Any]):
+    """A function's values, each found when it is first looked up."""
+
     def __init__(self, function: Callable[[Key], Any]) -> None:
         self._function = function
 

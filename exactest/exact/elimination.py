@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from math import isqrt
 
 import sympy as sp
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
 from exactest.exact.field import MAX_TERMS, Field, Polynomial, TooManyTerms, multiply
+from exactest.exact.values import to_flint
 from exactest.exact.zero import is_zero, sign
 
 Rows = list[list[Polynomial]]
@@ -63,7 +64,7 @@ def is_indefinite(entries: Sequence[sp.Expr]) -> bool:
     size = isqrt(len(entries))
     if all(entry.is_Rational for entry in entries):
         # No eigenvalue is negative exactly when none of these coefficients is.
-        negated = fmpq_mat(size, size, [fmpq(-entry.p, entry.q) for entry in entries])
+        negated = -fmpq_mat(size, size, list(map(to_flint, entries)))
         return any(coefficient < 0 for coefficient in negated.charpoly().coeffs())
     try:
         field = Field(entries)

@@ -9,9 +9,10 @@ from operator import add, mul
 from typing import Any
 
 import sympy as sp
-from flint import acb, arb, ctx, fmpq, fmpz
+from flint import acb, arb, ctx, fmpz
 
 from exactest.exact.radicals import LargeRoot
+from exactest.exact.values import to_flint
 
 _SAME_NAME = "exp log sin cos tan cot sec csc asin acos atan sinh cosh tanh asinh acosh atanh"
 _FUNCTIONS: dict[Any, Callable[..., acb]] = {
@@ -69,7 +70,7 @@ class Enclosure:
 
 def _ball(expr: sp.Expr, bits: int, known: dict[sp.Expr, acb]) -> acb:
     if expr.is_Rational:
-        return acb(arb(fmpq(expr.p, expr.q)))
+        return acb(arb(to_flint(expr)))
     if expr not in known:
         function = _FUNCTIONS.get(expr.func)
         if function is None:

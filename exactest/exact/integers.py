@@ -8,10 +8,10 @@ from operator import mul
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq_mat, fmpz_mat
 
 from exactest.errors import LimitError
-from exactest.exact.values import ratio
+from exactest.exact.values import ratio, to_flint
 
 Rows = Sequence[Sequence[int]]
 Divide = Callable[[Any, Any], Any]
@@ -92,7 +92,7 @@ class LinearForm:
     """Rational weights over one denominator, to apply to many integer vectors."""
 
     def __init__(self, weights: Sequence[sp.Rational]) -> None:
-        column = fmpq_mat(len(weights), 1, [fmpq(weight.p, weight.q) for weight in weights])
+        column = fmpq_mat(len(weights), 1, list(map(to_flint, weights)))
         self.top, self.bottom = column.numer_denom()
 
     def at(self, vectors: Rows, divide: Divide) -> list[Any]:

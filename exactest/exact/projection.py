@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
 from exactest.exact.elimination import back_substitute, eliminate
 from exactest.exact.field import Field, TooManyTerms
 from exactest.exact.forms import tidy, written
-from exactest.exact.values import from_flint, ratio, to_expr
+from exactest.exact.values import from_flint, ratio, to_expr, to_flint
 from exactest.exact.zero import is_zero
 
 Entries = Sequence[Sequence[int | sp.Expr]]
@@ -274,7 +274,7 @@ def _all_rational(entries: Entries) -> bool:
 
 def _matrix(rows: Entries, columns: Sequence[int]) -> fmpq_mat:
     picked = [row[column] for row in rows for column in columns]
-    entries = [e if isinstance(e, int) else fmpq(e.p, e.q) for e in picked]
+    entries = [e if isinstance(e, int) else to_flint(e) for e in picked]
     return fmpq_mat(len(rows), len(columns), entries)
 
 

@@ -13,10 +13,10 @@ from operator import mul
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
 
 from exactest.exact.field import TooManyTerms, multiply
-from exactest.exact.values import Value, from_flint
+from exactest.exact.values import Value, from_flint, to_flint
 
 Weight = Any
 
@@ -70,7 +70,7 @@ class Ring:
         if not isinstance(value, sp.Expr):
             return value
         if value.is_Rational:
-            return value.p if value.q == 1 else fmpq(value.p, value.q)
+            return value.p if value.q == 1 else to_flint(value)
         if value not in self._known:
             self._known[value] = self._convert(value)
         return self._known[value]
@@ -125,6 +125,14 @@ def in_halves(combine: Callable[[Any, Any], Any], weights: Sequence[Weight], emp
 def product(weights: Sequence[Weight]) -> Weight:
     """The product of some weights."""
     return in_halves(mul, weights, 1)
+
+
+def in_common_unit(weights: list[Weight]) -> tuple[list[Weight], Weight]:
+    """Rational weights as whole multiples of one unit, and that unit. Others stay as they are."""
+    if not all(type(weight) is fmpq for weight in weights):
+        return weights, 1
+    tops, bottom = fmpq_mat(1, len(weights), weights).numer_denom()
+    return list(map(int, tops.entries())), fmpq(1, bottom)
 
 
 def packed(weights: Mapping[int, Weight]) -> Weight:

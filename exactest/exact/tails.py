@@ -11,7 +11,7 @@ from mpmath.libmp import dps_to_prec, from_man_exp
 
 from exactest.errors import LimitError
 from exactest.exact.enclosure import PRECISION_LOCK
-from exactest.exact.values import ratio
+from exactest.exact.values import ratio, to_flint
 
 # Pairs of integers.
 Quotients = Sequence[tuple[Any, Any]]
@@ -28,7 +28,7 @@ def f_tail(statistic: sp.Rational, above: int, below: int, digits: int) -> sp.Fl
     >>> f_tail(sp.Integer(1), 1, 1, 5)
     0.50000
     """
-    point = below / (below + above * _rational(statistic))
+    point = below / (below + above * to_flint(statistic))
     return _to_digits(lambda: _beta_share(point, fmpq(below, 2), fmpq(above, 2)), digits)
 
 
@@ -36,7 +36,7 @@ class StudentInterval:
     """Intervals of Student's t with one confidence level. The quantile is found once."""
 
     def __init__(self, level: sp.Rational, freedom: int, digits: int) -> None:
-        self._level, self._freedom, self._digits = _rational(level), freedom, digits
+        self._level, self._freedom, self._digits = to_flint(level), freedom, digits
         self._quantiles: dict[int, arb] = {}
 
     def around(self, centre: sp.Rational, variance: sp.Rational) -> tuple[sp.Float, sp.Float]:
@@ -45,7 +45,7 @@ class StudentInterval:
         >>> StudentInterval(sp.Rational(95, 100), 10, 6).around(sp.S.Zero, sp.S.One)
         (-2.22814, 2.22814)
         """
-        middle, square = _rational(centre), _rational(variance)
+        middle, square = to_flint(centre), to_flint(variance)
 
         def end(sign: int) -> sp.Float:
             return _to_digits(
@@ -62,7 +62,7 @@ class StudentInterval:
         """`around` each centre, with the variance (spread + extra) * scale."""
         found: list[Any] = []
         with PRECISION_LOCK, ctx.workprec(_needed_bits(self._digits) + _SPARE_BITS):
-            factor, added = self._quantile() * arb(_rational(scale)).sqrt(), arb(_rational(extra))
+            factor, added = self._quantile() * arb(to_flint(scale)).sqrt(), arb(to_flint(extra))
             for (top, bottom), (spread, below) in zip(centres, spreads, strict=True):
                 middle, reach = arb(top) / bottom, factor * (arb(spread) / below + added).sqrt()
                 found.append(
@@ -79,10 +79,6 @@ class StudentInterval:
         if ctx.prec not in self._quantiles:
             self._quantiles[ctx.prec] = _t_quantile(self._level, self._freedom)
         return self._quantiles[ctx.prec]
-
-
-def _rational(number: sp.Rational) -> fmpq:
-    return fmpq(number.p, number.q)
 
 
 def _to_digits(compute: Callable[[], arb], digits: int, zero_within: fmpq | int = 0) -> sp.Float:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import sympy as sp
-from flint import fmpz
+from flint import fmpq, fmpz
 
 Value: TypeAlias = int | Fraction | sp.Expr
 
@@ -46,6 +46,11 @@ def ratio(numerator: Any, denominator: Any) -> sp.Rational:
     top, bottom = fmpz(numerator), fmpz(denominator)
     common = top.gcd(bottom) if bottom > 0 else -top.gcd(bottom)
     return sp.Rational.from_coprime_ints(int(top // common), int(bottom // common))
+
+
+def to_flint(number: sp.Rational) -> fmpq:
+    """A SymPy rational as a FLINT one."""
+    return fmpq(number.p, number.q)
 
 
 def from_flint(number: Any) -> sp.Rational:

@@ -116,11 +116,18 @@ class JointLaw:
         """The mean of a product of powers of components."""
         return None
 
-    def mean_of(self, factors: Sequence[tuple[sp.Expr, int]]) -> sp.Expr | None:
-        """The mean of a product of powers of functions of its own variables, if it has a quick way.
+    def means_by_value(
+        self, outputs: Sequence[sp.Expr], factors: Sequence[tuple[sp.Expr, int]]
+    ) -> Mapping[Any, Value] | None:
+        """For each joint value of the outputs, the mean of a product of powers on that event.
 
-        A factor counts as zero where it has no value.
+        All are functions of its own variables. Only a law with a quicker way than listing its
+        outcomes supplies this.
         """
+        return None
+
+    def stated_covariance(self, first: Component, second: Component) -> sp.Expr | None:
+        """The covariance of two components, if it is one of the parameters."""
         return None
 
     def outcome_count(self, components: Sequence[Component]) -> sp.Expr:

@@ -30,11 +30,12 @@ class MomentsLaw(JointLaw):
         cov = self.cov
         for place, row in enumerate(cov):
             yield law.at_least(row[place], 0, "a variance must not be negative")
+        has_symbols = not all(entry.is_number for entry in self.parameters)
         for i, j in combinations(range(len(cov)), 2):
-            if cov[i][j] != cov[j][i]:
+            if cov[i][j] is not cov[j][i] and cov[i][j] != cov[j][i]:
                 equal = sp.Eq(cov[i][j], cov[j][i], evaluate=False)
                 yield Requirement(equal, "the covariance matrix must be symmetric")
-            if cov[i][j].free_symbols or (cov[i][j] != 0 and (cov[i][i] * cov[j][j]).free_symbols):
+            if has_symbols and cov[i][j] != 0:
                 determinant = cov[i][i] * cov[j][j] - cov[i][j] ** 2
                 yield law.at_least(
                     determinant, 0, "var(X)*var(Y) - cov(X, Y)**2 must be at least 0"
@@ -52,6 +53,9 @@ class MomentsLaw(JointLaw):
         if not rest:
             return self.mean[first]
         return self.cov[first][rest[0]] + self.mean[first] * self.mean[rest[0]]
+
+    def stated_covariance(self, first: Component, second: Component) -> sp.Expr:
+        return self.cov[first][second]
 
     def unknown(self, name: str, wanted: str) -> UndeterminedError:
         return UndeterminedError(

@@ -149,6 +149,15 @@ def is_random(expr: sp.Basic) -> bool:
     return not expr.is_Rational and bool(variables_in(expr))
 
 
+def stated_covariance(left: sp.Expr, right: sp.Expr) -> sp.Expr | None:
+    """The covariance of two variables of one draw without parents, if its law states that."""
+    if type(left) is type(right) is RandomVariable and left.source is right.source:
+        source = left.source
+        if not source.parents:
+            return source.law.stated_covariance(left.component, right.component)
+    return None
+
+
 def ancestors(sources: Iterable[Source], known: Any = ()) -> list[Source]:
     """Some sources and all that they depend on, parents first, leaving out `known` ones.
 

@@ -13,6 +13,7 @@ from exactest import (
     E,
     ExactestError,
     Finite,
+    HilbertSpace,
     InexactNumberError,
     ModelError,
     P,
@@ -120,3 +121,20 @@ def test_other_values_make_another_variable():
     assert [E(empirical({"x": iter(cells)}, "x")) for cells in ([1, 3], [5, 7])] == [2, 6]
     days, weeks = (empirical({"t": np.array([1], f"M8[{unit}]")}, "t") for unit in "DW")
     assert (E(days), E(weeks)) == (1, 7)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_grouped_means_add_up_across_parts_with_other_units(seed):
+    rng = random.Random(seed)
+    rows = [(rng.choice([0, 1, 2.5]), rng.randint(0, 1), rng.randint(-9, 9)) for _ in range(70_000)]
+    rows[-3:] = [(2.5, 1, 1e-30), (0.125, 0, 1e40), (1, 1, -0.001)]
+    a, b, y = empirical(dict(zip("aby", zip(*rows, strict=True), strict=True)), "a b y")
+    groups = {}
+    for (p, q, r), ways in Counter(rows).items():
+        if r < 5:
+            groups.setdefault((exact(p) + q, q), Counter())[exact(r) ** 2 * q] += ways
+    table = HilbertSpace(given=y < 5).mmse(y**2 * b, given=[a + b, b]).table
+    assert {tuple(map(exact, key)): exact(mean) for key, mean in table.items()} == {
+        key: sum(value * ways for value, ways in group.items()) / group.total()
+        for key, group in groups.items()
+    }
