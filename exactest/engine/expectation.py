@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactest.engine import densities, tables
+from exactest.engine import densities, patterns, tables
 from exactest.engine.algebra import Algebra, Atom, Kind, Monomial, Term, independent_parts, mask_of
 from exactest.engine.network import Network
 from exactest.engine.nodes import Table, Total
@@ -91,6 +91,9 @@ class Expectations:
             return self.tails.guarded(monomial, step)
         if (own := self.own_table((), monomial)) is not None:
             return Step(Rule.TABLE, [(own.get((), 0), ())])
+        is_opaque = all(atom.kind is Kind.OPAQUE for atom, _ in monomial)
+        if is_opaque and (chance := patterns.mean(self.algebra.powers(monomial))) is not None:
+            return Step(Rule.PATTERNS, [(self.ring.weight(chance), ())])
         if not self.is_listable(monomial):
             factors, is_light = self.algebra.powers(monomial), self.tails.is_light(monomial)
             value, proviso = densities.mean(self.network, factors, is_light)

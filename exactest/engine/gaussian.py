@@ -101,8 +101,11 @@ def conditional(
         formula = measure.mean(shape.xreplace(dict(zip(unknowns, fresh, strict=True))))
     record = GaussianPosterior(hidden, observed, unknowns, projection, means, cov)
     factors = [f for pivot in projection.assumed_nonzero for f in sp.Mul.make_args(pivot)]
-    conditions = nonzero(factors, observed)
-    return Conditional(Route.GAUSSIAN, slots, formula, conditions, ((sp.S.One, record),))
+    pivots = nonzero(factors, observed)
+    # Slopes that have no pole solve the normal equations even where those are singular.
+    poles = [sp.denom(sp.together(slope)) for row in projection.coefficients for slope in row]
+    conditions = pivots if pivots and nonzero(poles, observed) else ()
+    return Conditional(Route.GAUSSIAN, slots, formula, conditions, ((sp.S.One, record),), pivots)
 
 
 def inlined_unless(expr: sp.Expr, keeps: Callable[[sp.Expr], bool]) -> sp.Expr:

@@ -11,6 +11,7 @@ from exactest.engine import compound, generating, tables
 from exactest.engine.frontier import Branch, branches
 from exactest.engine.network import Network
 from exactest.engine.parameters import Parameters
+from exactest.engine.pooling import pooled
 from exactest.engine.ranges import stand_in
 from exactest.engine.rotation import independent_normals, rotated
 from exactest.errors import NoClosedFormError
@@ -25,7 +26,7 @@ from exactest.exact.printing import brief
 from exactest.exact.values import is_undefined, to_expr
 from exactest.model.built import IidSumLaw
 from exactest.model.density import DensityLaw
-from exactest.model.finite import DiscreteUniformLaw
+from exactest.model.finite import BinomialLaw, DiscreteUniformLaw
 from exactest.model.law import JointLaw, Law
 from exactest.model.normal import MultivariateNormalLaw
 from exactest.model.variable import RandomVariable, Source, is_random, variables_in
@@ -62,7 +63,7 @@ def cells_of(
     If it `holds`, the factors with jumps are left whole until the pins are solved.
     """
     wanted = "E[" + brief(sp.Mul(*(expr**power for expr, power in factors))) + "]"
-    found = list(branches(network, factors, pins))
+    found = list(map(pooled, branches(network, factors, pins)))
     for source, law in (item for branch in found for item in branch.laws.items()):
         count = law.outcome_count((0,))
         # Each mass of so many trials has over a million digits. A die's masses stay short.
@@ -99,19 +100,38 @@ def _no_value(wanted: str) -> sp.Expr:
 
 def _with_laws(branch: Branch, pin_count: int, wanted: str) -> list[_Weighted]:
     states = {_State(branch.exprs[pin_count:], branch.exprs[:pin_count]): branch.weight}
+    held = _held_values(branch)
     for source, law in reversed(branch.laws.items()):
         merged: dict[_State, list[sp.Expr]] = {}
         for state, weight in states.items():
             present = variables_in(weight, *state.factors, *state.pins)
             mine = [variable for variable in present if variable.source is source]
-            found = (
-                _with_law(state, weight, mine, source, law, wanted) if mine else [(state, weight)]
-            )
+            if not mine:
+                found = [(state, weight)]
+            elif mine[0] in held:
+                fixed, share = _replaced(state, weight, {mine[0]: held[mine[0]]})
+                found = [(_at_point(fixed, law, {0: held[mine[0]]}), share)]
+            else:
+                found = _with_law(state, weight, mine, source, law, wanted)
             for new_state, new_weight in found:
                 if new_weight != 0 and 0 not in new_state.factors:
                     merged.setdefault(new_state, []).append(new_weight)
         states = {s: w[0] if len(w) == 1 else tidy(sp.Add(*w)) for s, w in merged.items()}
     return list(states.items())
+
+
+def _held_values(branch: Branch) -> dict[RandomVariable, sp.Symbol]:
+    """Whole variables that events hold at symbols, if listing their outcomes would be slow."""
+    held: dict[RandomVariable, sp.Symbol] = {}
+    outcomes = 1
+    events = (expr.args[0] for expr in branch.exprs if isinstance(expr, Indicator))
+    for variable, value in (event.args for event in events if isinstance(event, sp.Eq)):
+        law = branch.laws.get(variable.source) if isinstance(variable, RandomVariable) else None
+        if isinstance(law, Law) and value.is_Symbol and value.is_integer and _has_density(law):
+            count = law.outcome_count((0,))
+            if count.is_Integer and count <= _FEW_OUTCOMES:
+                held[variable], outcomes = value, outcomes * count
+    return held if outcomes > _FEW_OUTCOMES else {}
 
 
 def _replaced(state: _State, weight: sp.Expr, rule: dict[sp.Basic, sp.Expr]) -> _Weighted:
@@ -176,10 +196,14 @@ def _no_density(name: str) -> NoClosedFormError:
     return NoClosedFormError(f"It needs the density of {name}, which has no closed form here.")
 
 
-def _with_density(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) -> _State:
+def _at_point(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) -> _State:
     density, region = law.joint_density(point) or (sp.nan, sp.true)
-    factors = (*state.factors, Indicator(region), density)
-    return state._replace(factors=factors, unknowns=(*state.unknowns, *reversed(point.values())))
+    return state._replace(factors=(*state.factors, Indicator(region), density))
+
+
+def _with_density(state: _State, law: JointLaw, point: dict[object, sp.Symbol]) -> _State:
+    unknowns = (*state.unknowns, *reversed(point.values()))
+    return _at_point(state, law, point)._replace(unknowns=unknowns)
 
 
 def _with_sum(
@@ -197,6 +221,14 @@ def _with_sum(
     is_pinned = any(pin.has(variable) for pin in state.pins)
     if not is_pinned and (small := compound.outcomes([weight, *state.factors], variable, law)):
         return [_replaced(state, weight * mass, {variable: value}) for value, mass in small]
+    if law.term.outcome_count((0,)) == 2:
+        # A walk is a count of its steps of one kind.
+        ((first,), _), ((second,), chance) = law.term.outcomes((0,))
+        steps = BinomialLaw(law.count, to_expr(chance))
+        unknown = stand_in(variable, steps)
+        value = to_expr(first) * (law.count - unknown) + to_expr(second) * unknown
+        state, weight = _replaced(state, weight, {variable: value})
+        return [(_with_density(state, steps, {0: unknown}), weight)]
     if not (law.count.is_Integer and law.count <= _MAX_COPIES and _has_density(law.term)):
         raise _no_density(variable.name)
     copies = [stand_in(variable, law.term) for _ in range(law.count)]

@@ -86,7 +86,7 @@ class PinnedMeasure(Measure):
 
     def mean(self, expr: sp.Expr) -> sp.Expr:
         found = conditional_mean(self, expr, [])
-        self.engine.provisos.update(dict.fromkeys(found.conditions))
+        self.engine.provisos.update(dict.fromkeys(found.conditions + found.pivots))
         return found.formula
 
     def inner(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:

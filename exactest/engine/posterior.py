@@ -49,6 +49,8 @@ class Conditional(NamedTuple):
     """What the parameters must meet."""
     workings: tuple[tuple[sp.Expr, Any], ...] = ()
     """For each part that the tower rule left: its known factor, and its route's own record."""
+    pivots: tuple[Boolean, ...] = ()
+    """Where these fail some observation is redundant. The formula holds, but so do others."""
 
     def plus(self, known: sp.Expr, part: Conditional) -> Conditional:
         """This, plus a known factor times another conditional mean."""
@@ -56,6 +58,7 @@ class Conditional(NamedTuple):
             route=max(self.route, part.route),
             formula=self.formula + known * part.formula,
             conditions=tuple(dict.fromkeys(self.conditions + part.conditions)),
+            pivots=tuple(dict.fromkeys(self.pivots + part.pivots)),
             workings=self.workings + tuple((known, record) for _, record in part.workings),
         )
 

@@ -20,12 +20,14 @@ def _innovations(
     cov: Sequence[Sequence[sp.Expr]], name: str, is_positive: Callable[[sp.Expr], bool]
 ) -> tuple[list[sp.Expr], Normals]:
     """Centred normals with a covariance matrix, as sums of independent ones."""
-    noises, normals = [sp.S.Zero] * len(cov), []
+    noises = [sp.S.Zero] * len(cov)
+    normals: list[tuple[sp.Symbol, sp.Expr]] = []
     for direction in project(cov, cov).directions:
         # A variance that may vanish has no density, so it becomes a factor, which may.
         is_proper = direction.square.is_number or is_positive(direction.square)
         scale, variance = (1, direction.square) if is_proper else (sp.sqrt(direction.square), 1)
-        normals.append((coordinate := Coordinate(name, real=True), sp.S(variance)))
+        coordinate = Coordinate(name + "'" * len(normals), real=True)
+        normals.append((coordinate, sp.S(variance)))
         pairs = zip(noises, direction.gains, strict=True)
         noises = [noise + gain * scale * coordinate for noise, gain in pairs]
     return noises, tuple(normals)
@@ -64,6 +66,9 @@ def rotated(cell: Cell, variances: Mapping[sp.Symbol, sp.Expr]) -> Iterator[Cell
     region: Region | None = Region(cell.region.difference(walls))
     for item, expr in zip(walls, exprs[len(cell.pins) :], strict=True):
         region = None if region is None else region.given(expr, item.relation)
+    for _, variance in normals:
+        # It may be the walls, as they were written, that kept this from zero.
+        region = None if region is None else region.given(variance, ">")
     if region is not None:
         if not is_undefined(value):
             value *= sp.Mul(*(NormalLaw(sp.S.Zero, variance).density(w) for w, variance in normals))
@@ -107,4 +112,6 @@ class _Forms:
         return sp.Add(*rest, self._mark(slopes) if slopes else 0)
 
     def _mark(self, slopes: Mapping[sp.Symbol, sp.Expr]) -> sp.Dummy:
-        return self.marks.setdefault(frozenset(slopes.items()), sp.Dummy(real=True))
+        # A wall and a value may spell one root differently, and would seem to be two forms.
+        spelt = frozenset((w, sp.expand(slope)) for w, slope in slopes.items())
+        return self.marks.setdefault(spelt, sp.Dummy(real=True))

@@ -20,6 +20,7 @@ class Rule(Enum):
     MOMENT = "a law's moment given its parents: the tower rule, if it has any"
     SUMMED_OUT = "one variable summed over its values, given its parents"
     TABLE = "a sum over a joint table"
+    PATTERNS = "a sum over the ways in which equal dice can match"
     DENSITY = "integrals and series over cells"
 
 

@@ -99,7 +99,8 @@ def _factors(field: Field, polynomial: Polynomial) -> tuple[int, list[tuple[sp.E
     scale, factors = field.factors(polynomial)
     sums = [(base, k) for base, k in factors if len(base) > 1]
     is_plain = not any(map(_is_transcendental, field.generators))
-    if sum(len(base) for base, _ in sums) > len(polynomial) + (2 if is_plain else 1):
+    is_split = is_plain and all(base.total_degree() == 1 for base, _ in sums)
+    if not is_split and sum(len(base) for base, _ in sums) > len(polynomial) + 1 + is_plain:
         # 1 - p**12 is shorter than its six factors.
         factors = [(base, k) for base, k in factors if len(base) == 1]
         factors.append((prod(base**k for base, k in sums), 1))

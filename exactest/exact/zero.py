@@ -81,16 +81,22 @@ def _trials(expr: sp.Expr) -> Iterator[sp.Expr]:
             flips = symbol.is_nonpositive or (not symbol.is_nonnegative and trial % 3 == 2)
             point[symbol] = -size if flips else size
         yield from _at(expr, point)
+    # A mass such as 1/factorial(1 - k) is zero for all but the first whole numbers.
+    whole = [symbol for symbol in symbols if symbol.is_integer]
+    for least in (sp.S.Zero, sp.S.One) if whole else ():
+        yield from _at(expr, point | {s: least for s in whole if _may_take(s, least)})
     # A condition or a kink may hide where it is not zero, so try around the numbers in it.
     has_kink = expr.has(sp.Rel, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside)
     numbers = sorted({abs(number) for number in expr.atoms(sp.Rational)} if has_kink else ())
     for symbol, number, step in product(symbols, numbers[:_MAX_LANDMARKS], (0, sp.S.Half, 1)):
         for value in (number + step, -number - step):
-            if all(
-                getattr(value, f"is_{name}") == truth
-                for name, truth in symbol._assumptions_orig.items()
-            ):
+            if _may_take(symbol, value):
                 yield from _at(expr, {**point, symbol: value})
+
+
+def _may_take(symbol: sp.Symbol, value: sp.Expr) -> bool:
+    stated = symbol._assumptions_orig.items()
+    return all(getattr(value, f"is_{name}") == truth for name, truth in stated)
 
 
 def _at(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> Iterator[sp.Expr]:

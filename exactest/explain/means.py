@@ -182,6 +182,14 @@ def _by_table(work: Workings, expr: sp.Expr, record: Step) -> Route:
     return Route(clause, [])
 
 
+def _by_patterns(work: Workings, expr: sp.Expr, record: Step) -> Route:
+    clause = Words(
+        "only which values match matters, so we add up the patterns of matches, counting each by "
+        "the ways to give its groups different values"
+    )
+    return Route(clause, [])
+
+
 def _by_density(work: Workings, expr: sp.Expr, record: Step) -> Route:
     found = integrals.against_law(expr, ())
     if found is None:
@@ -194,5 +202,6 @@ _BY_RULE: dict[Rule, Callable[[Workings, sp.Expr, Step], Route]] = {
     Rule.LINEARITY: _by_opening,
     Rule.SUMMED_OUT: _by_summing_out,
     Rule.TABLE: _by_table,
+    Rule.PATTERNS: _by_patterns,
     Rule.DENSITY: _by_density,
 }

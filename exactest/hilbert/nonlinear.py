@@ -20,7 +20,7 @@ from exactest.engine.ranges import inlined
 from exactest.engine.support import Support
 from exactest.errors import NullEventError, QueryError
 from exactest.exact.calculus.pieces import finished
-from exactest.exact.forms import tidy
+from exactest.exact.forms import length, tidy
 from exactest.exact.lookup import Lookup
 from exactest.exact.printing import brief
 from exactest.exact.values import to_expr
@@ -28,6 +28,8 @@ from exactest.hilbert.context import Context, Matrix, answer, symmetric
 from exactest.hilbert.estimate import Estimate
 from exactest.hilbert.results import Table
 from exactest.model.variable import is_random
+
+_MAX_FOLDED = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +53,8 @@ class PosteriorEstimate(Estimate):
 
     @cached_property
     def conditions(self) -> tuple[Boolean, ...]:
-        return tuple(dict.fromkeys(c for each in self.conditionals for c in each.conditions))
+        listed = (each.pivots + each.conditions for each in self.conditionals)
+        return tuple(dict.fromkeys(condition for each in listed for condition in each))
 
     @cached_property
     def table(self) -> Table:
@@ -185,8 +188,19 @@ def readable(formula: sp.Expr, placeholders: Sequence[sp.Dummy]) -> sp.Expr:
         return finished(formula)
     line = _affine(formula, placeholders) if len(placeholders) > 1 else None
     if line is None:
-        return tidy(formula)
+        return _tidied_by_cases(formula)
     return sp.Add(*(c * slot for c, slot in zip(line, (1, *placeholders), strict=True)))
+
+
+def _tidied_by_cases(formula: sp.Expr) -> sp.Expr:
+    """Tidied; and where that is shorter, with the rest taken into the cases of a `Piecewise`."""
+    whole = tidy(formula)
+    if whole.is_Piecewise or not 0 < len(whole.atoms(sp.Piecewise)) <= _MAX_FOLDED:
+        return whole
+    folded = sp.piecewise_fold(whole)
+    if not folded.is_Piecewise:
+        return whole
+    return min(whole, sp.Piecewise(*((tidy(v), when) for v, when in folded.args)), key=length)
 
 
 def _affine(formula: sp.Expr, placeholders: Sequence[sp.Dummy]) -> list[sp.Expr] | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from exactest.engine import posterior
 from exactest.engine.conditional import conditional_mean
@@ -32,19 +33,14 @@ class _Given:
     def __init__(self, measure: Measure, observations: Sequence[sp.Expr]) -> None:
         self.measure, self.observations = measure, observations
         self.slots = placeholders_for(observations)
+        self._conditions: list[Boolean] = []
+        """What the means that were found since the last answer need."""
 
     def mean(self, expr: sp.Expr) -> sp.Expr:
         if not self.observations:
             return self.measure.mean(expr)
         found = conditional_mean(self.measure, expr, self.observations)
-        written = found.formula.xreplace(dict(zip(self.slots, self.observations, strict=True)))
-        for condition in found.conditions:
-            if not _fails_only_at_poles(condition, written):
-                raise UndecidableError(
-                    f"What {brief(list(self.observations))} reveals changes where "
-                    f"{brief(condition)} fails. Use mmse, which carries such conditions, or give "
-                    "the symbols values."
-                )
+        self._conditions += found.conditions
         return found.formula
 
     def covariance(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
@@ -54,8 +50,21 @@ class _Given:
         return self.mean(left * right) - mean * (mean if left == right else self.mean(right))
 
     def answer(self, formula: sp.Expr) -> sp.Expr:
+        """The result, which must have no value wherever it would be wrong."""
         if not self.observations:
             return answer(self.measure, formula)
+        value = self.written(formula)
+        while self._conditions:
+            if not _fails_only_at_poles(condition := self._conditions.pop(), value):
+                raise UndecidableError(
+                    f"What {brief(list(self.observations))} reveals changes where "
+                    f"{brief(condition)} fails. Use mmse, which carries such conditions, or give "
+                    "the symbols values."
+                )
+        return Provided(value, sp.And(*self.measure.engine.provisos))
+
+    def written(self, formula: sp.Expr) -> sp.Expr:
+        """A formula as a function of the observations themselves."""
         is_listable = self.measure.engine.network.is_listable(*self.observations)
         if len(formula.atoms(Lookup)) > 1 and is_listable:
             function = function_of(formula, self.slots)
@@ -63,8 +72,7 @@ class _Given:
             values = {key: finished(function([*map(to_expr, key)])) for key in keys}
             formula = posterior.as_function(values, self.slots)
         rule = dict(zip(self.slots, self.observations, strict=True))
-        value = readable(formula, self.slots).xreplace(rule)
-        return Provided(value, sp.And(*self.measure.engine.provisos))
+        return readable(formula, self.slots).xreplace(rule)
 
 
 def _fails_only_at_poles(condition: sp.Basic, formula: sp.Expr) -> bool:
@@ -149,7 +157,7 @@ def correlation(left: Any, right: Any, given: Any = None) -> Any:
 
 def _conditional_spread(moments: _Given, entry: sp.Expr) -> sp.Expr:
     spread = moments.covariance(entry, entry)
-    vanishes = Indicator(sp.Eq(moments.answer(spread), 0))
+    vanishes = Indicator(sp.Eq(moments.written(spread), 0))
     if not is_always_zero(moments.measure.mean(vanishes)):
         raise UndefinedError(
             f"{brief(entry)} is constant given some values of the observations, so it has no "

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from math import comb
 from typing import Any
 
 import sympy as sp
@@ -12,6 +14,8 @@ from exactest.exact.combinatorics import power_quotient, rising
 from exactest.exact.reading import read_finite
 from exactest.model import law
 from exactest.model.law import Law, Requirement
+
+_MAX_UNIFORM_TERMS = 50
 
 
 class UniformLaw(Law):
@@ -32,8 +36,39 @@ class UniformLaw(Law):
     def moment(self, order: int) -> sp.Expr:
         return power_quotient(self.a, self.b, order + 1) / (order + 1)
 
+    def sum_of(self, count: sp.Expr) -> Law | None:
+        # Two are as quick to integrate one at a time.
+        is_several = count.is_Integer and 2 < count <= _MAX_UNIFORM_TERMS
+        return IrwinHallLaw(self.a, self.b, count) if is_several else None
+
     def draw(self, generator: Any, size: int, column: Any) -> Any:
         return generator.uniform(column(self.a), column(self.b), size)
+
+
+class IrwinHallLaw(Law):
+    """The sum of a definite `count` of independent draws, each uniform between `a` and `b`."""
+
+    a: sp.Expr
+    b: sp.Expr
+    count: sp.Expr
+
+    def support(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.count * self.a, self.count * self.b
+
+    def density(self, x: sp.Expr) -> sp.Expr:
+        count, width = int(self.count), self.b - self.a
+        knots = [count * self.a + step * width for step in range(count)]
+        terms = [
+            (-1) ** k * comb(count, k) * (x - knot) ** (count - 1) for k, knot in enumerate(knots)
+        ]
+        ends = [*(sp.Lt(x, knot, evaluate=False) for knot in knots[1:]), sp.true]
+        spline = sp.Piecewise(*zip(accumulate(terms), ends, strict=True), evaluate=False)
+        return spline / (width**count * sp.factorial(count - 1))
+
+    def draw(self, generator: Any, size: int, column: Any) -> Any:
+        return sum(
+            UniformLaw(self.a, self.b).draw(generator, size, column) for _ in range(self.count)
+        )
 
 
 class BetaLaw(Law):

@@ -226,6 +226,10 @@ class Law(JointLaw):
         """The law of the sum of `count` independent copies, for a count of at least 1."""
         return None
 
+    def sum_of_squares(self, count: sp.Expr) -> Law | None:
+        """The same for the sum of their squares."""
+        return None
+
     @property
     def has_every_moment(self) -> bool:
         return self.is_built_in or self.outcome_count(()) is not sp.oo

@@ -13,7 +13,7 @@ import sympy as sp
 from exactest.exact.projection import project
 from exactest.exact.reading import read_finite
 from exactest.model import law
-from exactest.model.continuous import one_keyword
+from exactest.model.continuous import GammaLaw, one_keyword
 from exactest.model.law import Law, Requirement
 from exactest.model.moments import MomentsLaw, read_mean_and_cov
 from exactest.model.variable import declare, declare_several, read_names
@@ -51,6 +51,9 @@ class NormalLaw(Law):
 
     def sum_of(self, count: sp.Expr) -> Law:
         return NormalLaw(self.mean * count, self.variance * count)
+
+    def sum_of_squares(self, count: sp.Expr) -> Law | None:
+        return GammaLaw(count / 2, 1 / (2 * self.variance)) if self.mean == 0 else None
 
     def normal(self) -> Moments:
         return (self.mean,), ((self.variance,),)

@@ -31,6 +31,10 @@ def mixture_mean():
     return sum(R(v, v + 1) * weight for v, weight in weights.items()) / sum(weights.values())
 
 
+def flips(count, bias):
+    return ex.iid("C", ex.Bernoulli("C", bias), count)
+
+
 def cauchy():
     return ex.from_density("C", lambda x: 1 / (pi * (1 + x**2)))
 
@@ -115,6 +119,22 @@ def cauchy():
         (lambda: mmse(exp(Z), Z + W)(0), exp(R(1, 4))),
         (lambda: ex.map_estimate(B, B + Z).mse, (1 - erf(sqrt(2) / 4)) / 2),
         (lambda: E(ex.Geometric("X", U), given=U), 1 / U),
+        (lambda: P(T / (T + S) < t).subs(t, 1), 1),
+        (lambda: P(r * U < V).subs(r, 0), 1),
+        (lambda: P(Abs(Z) > r * Abs(W)).subs(r, 0), 1),
+        (lambda: E(sp.cos(2 * pi * n * U) * sp.cos(2 * pi * m * U)).subs({n: 3, m: 3}), half),
+        (lambda: E(sp.cos(2 * pi * K * U)), exp(-lam)),
+        (lambda: E((-1) ** (m * ex.Die("X", 2 * n))).subs(m, 2), 1),
+        (lambda: P(1 / cauchy() < t).subs(t, 0), half),
+        (lambda: P(Z**2 + W**2 < a), 1 - exp(-a / 2)),
+        (lambda: P(sum(ex.iid("X", T, 20)) > t).subs(t, 25), P(ex.Poisson("N", 25) < 20)),
+        (lambda: E(S / (S + sum(ex.iid("X", T, 3)))), R(1, 4)),
+        (lambda: P(sum(ex.iid("X", U, 12)) > 7), R(12831419, 79833600)),
+        (lambda: P(ex.iid_sum("X", ex.Uniform("F", -a, a), 3) > a), R(1, 6)),
+        (lambda: P(Eq(ex.iid_sum("X", ex.Finite("F", [-1, 1]), 2 * n), 0)).subs(n, 3), R(5, 16)),
+        (lambda: mmse(Q, flips(20, Q))(*[1, 0, 0, 0] * 5), (a + 5) / (a + b + 20)),
+        (lambda: mmse(U, flips(12, U)).mse, R(1, 84)),
+        (lambda: ex.pmf(sum(flips(20, U)))[13], R(1, 21)),
     ],
 )
 def test_closed_forms(query, answer):
@@ -146,6 +166,9 @@ def test_the_value_of_a_continuous_observation(target, given, answer):
     [
         (lambda X, Y: P((X > 0) & (Y > 0)), (0, R(1, 3), half)),
         (lambda X, Y: E(X, given=Y > 0) * sqrt(pi / 2), (-1, half, 1)),
+        (lambda X, Y: E(Max(X, Y)) * sqrt(pi), (sqrt(2), sqrt(half), 0)),
+        (lambda X, Y: E(Abs(X - Y)) * sqrt(pi), (2 * sqrt(2), sqrt(2), 0)),
+        (lambda X, Y: ex.variance(X, given=X + Y), (1, R(1, 4), 0)),
         (lambda X, Y: log(E(exp(X + Y))), (0, R(3, 2), 2)),
         (lambda X, Y: P(X > 0, given=Eq(Y, 1)), (0, (1 + erf(1 / sqrt(6))) / 2, 1)),
     ],
@@ -154,6 +177,12 @@ def test_a_correlation_may_be_perfect(query, values):
     formula = query(*ex.multivariate_normal("X Y", [0, 0], [[1, r], [r, 1]]))
     for correlation, value in zip((-1, half, 1), values, strict=True):
         assert sp.simplify(formula.subs(r, correlation) - value) == 0
+
+
+def test_a_conditional_variance_is_written_by_cases():
+    total = ex.define("S", U + V)
+    cases = (total**2 / 12, total <= 1), ((total - 2) ** 2 / 12, True)
+    assert ex.variance(U, given=total) == sp.Piecewise(*cases)
 
 
 def test_a_coefficient_may_be_zero():
@@ -197,6 +226,7 @@ def test_a_coefficient_may_be_zero():
         (lambda: mmse(U, ex.Binomial("X", n, U))(half), ex.NullEventError, "cannot occur"),
         (lambda: mmse(B, B + Z).mse, ex.NoClosedFormError, "sample"),
         (lambda: E(Z, given=r * Z), ex.UndecidableError, "mmse"),
+        (lambda: ex.variance(Z, given=[Z + W, Z + r * W]), ex.UndecidableError, "mmse"),
         (lambda: E(U**t / (1 + U)), ex.NoClosedFormError, "sample"),
         (lambda: ex.pmf(K), ex.QueryError, "infinitely many"),
     ],

@@ -4,6 +4,7 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from math import comb
+from random import Random
 
 import pytest
 import sympy as sp
@@ -56,6 +57,31 @@ def test_copies_share_a_table_only_with_true_copies():
     parent, twin = ex.iid("A", X, 2)
     child = ex.Die("C", parent)
     assert E(ex.indicator(child >= parent) - ex.indicator(child >= twin)) == R(49, 120) - R(3, 8)
+
+
+def test_birthdays():
+    pairs = itertools.combinations(ex.iid("D", ex.Die("D", 365), 23), 2)
+    shared = sp.Or(*(sp.Eq(*pair) for pair in pairs))
+    assert P(shared) == 1 - sp.ff(365, 23) / 365**23
+    assert ex.derive(P, shared).verify()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_patterns_of_matches_against_enumeration(seed):
+    random, sides = Random(seed), sp.Symbol("n", positive=True, integer=True)
+    dice = ex.iid("D", ex.Die("D", sides), 5)
+
+    def event(depth):
+        if not depth:
+            return random.choice([sp.Eq, sp.Ne])(*random.sample(dice, 2))
+        whole = random.choice([sp.And, sp.Or])(*(event(depth - 1) for _ in range(3)))
+        return ~whole if random.random() < 0.3 else whole
+
+    chosen = event(2)
+    chance, holds = P(chosen), sp.lambdify(dice, chosen, "math")
+    for count in (1, 2, 3, 6):
+        hits = sum(holds(*roll) for roll in itertools.product(range(count), repeat=5))
+        assert chance.subs(sides, count) == R(hits, count**5)
 
 
 def test_moments_need_no_table():

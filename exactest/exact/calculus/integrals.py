@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from exactest.errors import NoClosedFormError
+from exactest.exact.calculus import shapes
 from exactest.exact.calculus.antiderivatives import total
 from exactest.exact.calculus.bounds import Span, cut_at_roots, slope_and_rest, spans
 from exactest.exact.calculus.cases import Case
@@ -18,6 +19,7 @@ from exactest.exact.calculus.search import searched
 from exactest.exact.calculus.shapes import Expansion, of_kind, value_at
 from exactest.exact.calculus.simplification import real_part
 from exactest.exact.calculus.stretch import Stretch
+from exactest.exact.calculus.waves import by_resonance
 from exactest.exact.values import is_undefined
 
 
@@ -66,7 +68,19 @@ def _cut(base: sp.Expr, x: sp.Symbol, region: Region) -> list[Region]:
 
 
 def _over(stretch: Stretch, function: sp.Expr) -> Iterator[Case]:
-    region, expansion = stretch.span.region, stretch.expanded(function)
+    expansion = stretch.expanded(function)
+    rates = (of_kind(shape, "exp").get(1, sp.S.Zero) for shape in expansion)
+    turned = {rate: sp.expand_mul(-sp.I * rate) for rate in rates if rate.has(sp.I)}
+    waves = {rate: frequency for rate, frequency in turned.items() if not frequency.has(sp.I)}
+    for region, zeros in by_resonance(waves.values(), stretch.span.region):
+        still = {(("exp", 1), rate) for rate, frequency in waves.items() if frequency in zeros}
+        terms = shapes.added(*({shape - still: each} for shape, each in expansion.items()))
+        narrower = Stretch(stretch.x, stretch.span._replace(region=region), stretch.inside)
+        yield from _of_expansion(narrower, function, terms)
+
+
+def _of_expansion(stretch: Stretch, function: sp.Expr, expansion: Expansion) -> Iterator[Case]:
+    region = stretch.span.region
     if _has_lone_pole(stretch, expansion):
         yield region, divergence(function, stretch.inside)
         return

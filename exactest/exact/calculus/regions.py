@@ -34,10 +34,7 @@ class Region(frozenset[Constraint]):
     """A set of constraints that is not known to be contradictory."""
 
     def given(self, expr: sp.Expr, relation: str) -> Region | None:
-        """The part where expr `relation` 0, or None if that is empty.
-
-        An expression in a `Coordinate` must not vanish identically; `signs` takes care of that.
-        """
+        """The part where expr `relation` 0, or None if that is empty."""
         if _has_denominator(expr):
             top, bottom = sp.together(expr).as_numer_denom()
             expr = top * side if (side := self.sign(bottom)) else expr
@@ -45,8 +42,12 @@ class Region(frozenset[Constraint]):
 
     def _given_as_written(self, expr: sp.Expr, relation: str) -> Region | None:
         item = constraint(expr, relation)
-        if any(moving(unknown) for unknown, _ in item.terms):
-            return None if relation == "=" else self.meeting([item._replace(relation=">")])
+        if relation != ">" and any(moving(unknown) for unknown, _ in item.terms):
+            # A wall has no volume, unless parameters flatten it: at a = 0, a*x >= 0 always.
+            flat = self.where_identically_zero(expr)
+            if relation == "=":
+                return flat
+            item = item._replace(relation=">") if flat is None else item
         return self.meeting([item])
 
     def meeting(self, constraints: Iterable[Constraint]) -> Region | None:
@@ -217,9 +218,12 @@ def _charts(symbol: sp.Symbol, constraints: frozenset[Constraint]) -> Iterator[s
             )
         )
     for item in constraints:
-        if len(item.terms) == 1 and item.terms[0][0] == symbol and item.relation != "=":
+        if len(item.terms) == 1 and item.terms[0][0] == symbol:
             slope = to_expr(item.terms[0][1])
             end = -to_expr(item.constant) / slope
+            if item.relation == "=":
+                yield end
+                return
             ends[1 if slope > 0 else -1].append((end, item.relation == ">="))
     low = max(ends[1], key=lambda end: (end[0], not end[1]), default=None)
     high = min(ends[-1], default=None)

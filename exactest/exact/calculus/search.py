@@ -94,8 +94,8 @@ def _holds(condition: sp.Basic, region: Region) -> bool:
 
 def _points(region: Region, symbols: set[sp.Symbol]) -> Iterator[dict[sp.Symbol, sp.Expr]]:
     random, count = Random(0), 0
-    linked = [item for item in region if item.symbols]
-    listed = sorted(symbols.union(*(item.symbols for item in linked)), key=sp.default_sort_key)
+    region = Region(region.around(item for item in region if item.symbols & symbols))
+    listed = sorted(symbols.union(*(item.symbols for item in region)), key=sp.default_sort_key)
     for trial in range(_POINTS_TRIED):
         reach, point = 1 + trial // 20 + 3 * count, {}
         for symbol in listed:

@@ -16,9 +16,11 @@ from exactest.exact.calculus.regions import Region
 from exactest.exact.calculus.search import searched
 from exactest.exact.calculus.simplification import real_part
 from exactest.exact.calculus.summands import Summand, summands
+from exactest.exact.calculus.waves import by_resonance
 from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.forms import tidy
 from exactest.exact.values import to_expr, to_value
+from exactest.exact.zero import is_zero
 
 MAX_WRITTEN_TERMS = 5_000
 # So few terms are written out without looking for a closed form.
@@ -69,11 +71,23 @@ def _upwards(function: sp.Expr, k: sp.Symbol, span: Span, inside: Region) -> Ite
         return
     needs = [need for term in terms for need in series_needs(term, k, span)]
     for region, converges in by_convergence(needs, span.region):
-        if converges:
-            value = sp.Add(*(_summed(term, k, span._replace(region=region)) for term in terms))
-            yield region, value if function.has(sp.I) else real_part(value)
-        else:
+        if not converges:
             yield region, series_mark(function, terms, k, inside)
+            continue
+        gaps = [_gap_from_one(term.ratio) for term in terms]
+        for part, zeros in by_resonance(gaps, region):
+            pairs = zip(terms, gaps, strict=True)
+            settled = (t._replace(ratio=sp.S.One) if gap in zeros else t for t, gap in pairs)
+            value = sp.Add(*(_summed(term, k, span._replace(region=part)) for term in settled))
+            yield part, value if function.has(sp.I) else real_part(value)
+
+
+def _gap_from_one(ratio: sp.Expr) -> sp.Expr:
+    """For a ratio that turns about the unit circle, something real that is zero where it is 1."""
+    powers = (power for power in ratio.atoms(sp.Pow) if not power.exp.is_number)
+    if not (ratio.has(sp.I) or any(power.base.is_negative for power in powers)):
+        return sp.S.One
+    return 1 - real_part(ratio) if is_zero(sp.Abs(ratio) - 1) else sp.S.One
 
 
 def _may_cancel(terms: Sequence[Summand], k: sp.Symbol, span: Span) -> bool:

@@ -1,6 +1,8 @@
-"""Where a sine or a cosine passes a level, on a bounded range."""
+"""Sines and cosines: where they pass a level, and where they stand still."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import sympy as sp
 
@@ -35,3 +37,25 @@ def crossings(
         return None
     angles = (sp.asin(level), sp.pi - sp.asin(level))
     return [(angle + 2 * sp.pi * turn - shift) / slope for turn in turns for angle in angles]
+
+
+def by_resonance(gaps: Iterable[sp.Expr], region: Region) -> list[tuple[Region, set[sp.Expr]]]:
+    """Disjoint parts of a region, each with those of some divisors that are zero on it.
+
+    A closed form has no value where its divisor is zero, except when a whole symbol hides the pole:
+    SymPy takes sin(2*pi*k)/k for 0, which is wrong at k = 0. Only such divisors are looked at.
+    """
+    found: list[tuple[Region, set[sp.Expr]]] = [(region, set())]
+    for gap in dict.fromkeys(gaps):
+        if any(symbol.is_integer for symbol in gap.free_symbols):
+            found = [
+                (smaller, zeros if sign else zeros | {gap})
+                for part, zeros in found
+                for smaller, sign in _zero_or_not(gap, part)
+            ]
+    return found
+
+
+def _zero_or_not(gap: sp.Expr, region: Region) -> list[tuple[Region, int]]:
+    parts = region.signs(gap)
+    return parts if any(sign == 0 for _, sign in parts) else [(region, 1)]
