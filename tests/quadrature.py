@@ -11,7 +11,7 @@ from sympy import Rational as R
 import exactest as ex
 
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(10)
-_TAIL = np.concatenate([np.arange(7, 20, 1.0), np.arange(20, 130, 5.0)])
+_TAIL = np.concatenate([np.arange(6.5, 20, 0.5), np.arange(20, 130, 5.0)])
 _HALVES = np.arange(-4, 4.1, 0.5)
 # Posteriors can have a logarithm at an edge of their support.
 _NEAR_ZERO = 0.25 * 0.25 ** np.arange(1, 9)

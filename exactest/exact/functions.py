@@ -80,6 +80,12 @@ class Provided(sp.Function):
             )
         return value if condition is sp.true else None
 
+    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr:
+        # The condition goes first: outside it, SymPy may fail on the value's own conditions.
+        value, condition = self.args
+        condition = condition._subs(old, new)
+        return Provided(value if condition is sp.false else value._subs(old, new), condition)
+
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         return Provided(self.args[0].diff(symbol), self.args[1])
 

@@ -179,6 +179,11 @@ def test_a_correlation_may_be_perfect(query, values):
         assert sp.simplify(formula.subs(r, correlation) - value) == 0
 
 
+def test_spans_over_the_same_parameters_are_not_counted_twice():
+    X, Y, whole = ex.Geometric("X", half), ex.Poisson("Y", 1), sp.Symbol("j", integer=True)
+    assert P(whole * (X + Y) - X <= half).subs(whole, 1) == exp(-1)
+
+
 def test_a_conditional_variance_is_written_by_cases():
     total = ex.define("S", U + V)
     cases = (total**2 / 12, total <= 1), ((total - 2) ** 2 / 12, True)
@@ -217,6 +222,7 @@ def test_a_coefficient_may_be_zero():
         ),
         (lambda: E(1 / Z, given=Z + W), ex.DivergenceError, "infinite"),
         (lambda: E(exp(t * T)).subs(t, 2), ex.DivergenceError, "infinite"),
+        (lambda: E(K, given=t * K >= 1).subs(t, 0), ex.DivergenceError, "undefined"),
         (lambda: E(sqrt(Z)), ex.UndefinedError, "no real value"),
         (lambda: E(1 / K), ex.UndefinedError, "no real value"),
         (lambda: E(B, given=Eq(U + B, 1)), ex.UndefinedError, "jumps"),

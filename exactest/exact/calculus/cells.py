@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import NamedTuple
 
 import sympy as sp
@@ -161,9 +162,12 @@ def _advanced(cell: Cell, twins: Rule) -> list[Cell]:
     if (listed := _value_by_value(cell, symbols, _MAX_VALUES)) is not None:
         return listed
     # One choice of ends may leave a symbol few values, though the whole cell does not.
-    parts = [cell.region.meeting(span.region) for span in spans(cell.region, cell.unknowns[0])]
-    if len(parts) > 1 and cell.region not in parts:
-        return [cell._replace(region=part) for part in parts if part is not None]
+    options = (cell.region.meeting(span.region) for span in spans(cell.region, cell.unknowns[0]))
+    parts = [part for part in options if part is not None]
+    # Two spans may lie over the same values of the symbols, which would then count twice.
+    are_disjoint = all(a.meeting(b) is None for a, b in combinations(parts, 2))
+    if len(parts) > 1 and cell.region not in parts and are_disjoint:
+        return [cell._replace(region=part) for part in parts]
     raise failure or AssertionError
 
 
