@@ -35,6 +35,10 @@ def flips(count, bias):
     return ex.iid("C", ex.Bernoulli("C", bias), count)
 
 
+def weibull():
+    return ex.from_density("X", lambda x: a * x ** (a - 1) * exp(-(x**a)), support=(0, sp.oo))
+
+
 def cauchy():
     return ex.from_density("C", lambda x: 1 / (pi * (1 + x**2)))
 
@@ -126,6 +130,7 @@ def cauchy():
         (lambda: E(sp.cos(2 * pi * K * U)), exp(-lam)),
         (lambda: E((-1) ** (m * ex.Die("X", 2 * n))).subs(m, 2), 1),
         (lambda: P(1 / cauchy() < t).subs(t, 0), half),
+        (lambda: E(weibull()), sp.gamma(1 + 1 / a)),
         (lambda: P(Z**2 + W**2 < a), 1 - exp(-a / 2)),
         (lambda: P(sum(ex.iid("X", T, 20)) > t).subs(t, 25), P(ex.Poisson("N", 25) < 20)),
         (lambda: E(S / (S + sum(ex.iid("X", T, 3)))), R(1, 4)),

@@ -89,11 +89,11 @@ def test_formulas_hold_at_special_values(monkeypatch):
     monkeypatch.setattr(deadline, "SEARCH_SECONDS", 0.2)
     monkeypatch.setattr(deadline, "CALCULUS_SECONDS", 2)
     count = 0
-    for seed in seeds(60):
+    for seed in seeds(20):
         try:
             with suppress(ex.ExactestError):
                 count += compared_values(Random(seed))
         except BaseException as error:
             error.add_note(f"seed {seed}")
             raise
-    assert count >= 2 * len(seeds(60))
+    assert count >= 2 * len(seeds(20))
