@@ -40,9 +40,8 @@ def forget():
             for member in vars(module).values():
                 if hasattr(member, "cache_clear"):
                     member.cache_clear()
-    if (
-        "icepool" in sys.modules
-    ):  # Its evaluators remember their answers, and cannot be told not to.
+    # Its evaluators remember their answers, and cannot be told not to.
+    if "icepool" in sys.modules:
         for name in [name for name in sys.modules if name.partition(".")[0] == "icepool"]:
             del sys.modules[name]
         importlib.import_module("icepool")

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Workload
-from exactest import E, cli, empirical, llse, regress
+from exactest import E, cli, empirical, llse, mmse, regress
 
 
 def arrays(rows, width, decimals=3, spread=1):
@@ -117,6 +117,16 @@ def conditional_mean(data):
 def conditional_mean_by_fractions(data):
     inside = data["y"][data["x1"] > data["x2"]].tolist()
     return sum(Fraction(repr(value)) for value in inside) / len(inside)
+
+
+def grouped_means(data):
+    return values(mmse(*empirical(data, "y x1")).table)
+
+
+def grouped_means_pandas(data):
+    import pandas as pd
+
+    return pd.DataFrame(data).groupby("x1")["y"].mean()
 
 
 def on_arrays(name, setup, ratio, peers=None):
@@ -239,5 +249,12 @@ WORKLOADS = [
         ratio=1,
         agree=close,
         setup=lambda: (columns(10**6, 5),),
+    ),
+    Workload(
+        "empirical and mmse, 1,000,000 rows",
+        grouped_means,
+        {"pandas groupby": grouped_means_pandas},
+        agree=close,
+        setup=lambda: (columns(10**6, 1, 2),),
     ),
 ]

@@ -20,6 +20,16 @@ def workloads(suite):
     return importlib.import_module(f"benchmarks.{suite}").WORKLOADS
 
 
+def names(suite):
+    return [work.name for work in workloads(suite)]
+
+
+def in_own_process(function, *arguments):
+    """This one stays small, since a child's peak memory starts from its parent's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def duration(seconds):
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
 
@@ -72,10 +82,9 @@ def main():
     print("| Work | exactest | Fastest peer | Ratio | Target | Peak MB | |\n" + "|---" * 7 + "|")
     failed = False
     for suite in options.suites or SUITES:
-        for place, work in enumerate(workloads(suite)):
-            if options.only in work.name:
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    cells = pool.submit(row, suite, place).result()
+        for place, name in enumerate(in_own_process(names, suite)):
+            if options.only in name:
+                cells = in_own_process(row, suite, place)
                 print("| " + " | ".join(cells) + " |", flush=True)
                 failed |= cells[-1] != "ok"
     return int(failed)

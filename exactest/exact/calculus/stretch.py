@@ -79,7 +79,9 @@ class Stretch:
             base, order = varying.as_base_exp()
             if not term.has(self.x):
                 factor = shapes.constant(sp.exp(term))
-            elif base == self.x and (order.is_Rational or (order.is_positive and not order.has(base))):
+            elif base == self.x and (
+                order.is_Rational or (order.is_positive and not order.has(base))
+            ):
                 factor = shapes.special(("exp", order), scale)
             else:
                 factor = shapes.special(("other", sp.exp(term)))
