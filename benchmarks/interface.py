@@ -1,6 +1,5 @@
 """The rest of the public calls, small and large, beside a peer or a direct script."""
 
-import io
 from collections import Counter
 from fractions import Fraction
 from functools import partial
@@ -287,14 +286,6 @@ def tail_of_sum(count):
     return ex.P(sp.Add(*ex.iid("T", ex.Exponential("T", rate=1), count)) > count)
 
 
-def plotted(sides):
-    from matplotlib.figure import Figure
-
-    X, figure = ex.Die("X", sides), Figure()
-    ex.compare(ex.Binomial("Y", 2**X, "1/2"), X).plot(ax=figure.subplots())
-    figure.savefig(io.BytesIO())
-
-
 def both(name, ours, peers, small, large, **targets):
     """A workload at two sizes. `name` has a place for the size."""
     return [work(name.format(size), ours, peers, size, **targets) for size in (small, large)]
@@ -377,5 +368,4 @@ WORKLOADS = [
     work("compare, printed", compared, {}),
     *both("MMSE of a bias from {} listed flips", bias_from_flips, {}, 5, 50),
     *both("Tail of a sum of {} exponentials", tail_of_sum, {}, 3, 300),
-    *both("Plot of compare, {} sides", plotted, {}, 6, 12),
 ]

@@ -6,7 +6,8 @@ import bisect
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -49,12 +50,7 @@ class DataColumn:
 
 def mean_of_product(powers: Mapping[DataColumn, int]) -> Fraction:
     """The mean over the rows of a product of powers of columns."""
-
-    def total(column_of: Any) -> Fraction:
-        return _sum_in_span({column_of(column): k for column, k in powers.items()})
-
-    columns = list(powers)
-    return sum(_in_spans(columns, total), Fraction(0)) / _shared_rows(columns)
+    return _mean(list(powers), lambda column_of: {column_of(c): k for c, k in powers.items()})
 
 
 def means_by_value(
@@ -65,21 +61,34 @@ def means_by_value(
     if not all(is_columnar(expr) and is_random(expr) for expr in exprs):
         return None
 
-    def totals(column_of: Any) -> Iterable[tuple[Key, Fraction]]:
-        powers = {values_of(expr, column_of): k for expr, k in factors}
-        keys = [values_of(output, column_of) for output in outputs]
-        return _sums_by_value(keys, powers) if keys else [((), _sum_in_span(powers))]
-
     columns = [variable.component for variable in variables_in(*exprs)]
-    count, found = _shared_rows(columns), dict[Key, Fraction]()
-    for key, total in itertools.chain.from_iterable(_in_spans(columns, totals)):
-        found[key] = found[key] + total if key in found else total
+    count = _shared_rows(columns)
+
+    def powers_in(column_of: Any) -> dict[Column, int]:
+        return {values_of(expr, column_of): k for expr, k in factors}
+
+    if not outputs:
+        return {(): _mean(columns, powers_in)}
+    # Spans with the same units add up in whole numbers, which is far quicker than in fractions.
+    whole: dict[tuple[Fraction, ...], Counter[Key]] = defaultdict(Counter)
+    for units, sums in _in_spans(
+        columns, lambda at: _sums_by_value([values_of(o, at) for o in outputs], powers_in(at))
+    ):
+        whole[units].update(sums)
+    found: dict[Key, Fraction] = defaultdict(Fraction)
+    for (unit, *key_units), sums in whole.items():
+        for key, total in sums.items():
+            found[tuple(map(_scaled, key, key_units))] += total * unit
     return {key: total / count for key, total in found.items() if total}
+
+
+def _mean(columns: Sequence[Any], powers_in: Callable[[Any], dict[Column, int]]) -> Fraction:
+    count = _shared_rows(columns)
+    return sum(_in_spans(columns, lambda at: _sum_in_span(powers_in(at))), Fraction(0)) / count
 
 
 def _in_spans(columns: Sequence[Any], work: Callable[[Any], Any]) -> Iterator[Any]:
     """The result of some work on each span of rows. It is handed a way to cut a column to that."""
-    _shared_rows(columns)
     pending = _spans(columns)
     while pending:
         start, stop = pending.pop()
@@ -91,19 +100,20 @@ def _in_spans(columns: Sequence[Any], work: Callable[[Any], Any]) -> Iterator[An
 
 def _sums_by_value(
     keys: Sequence[Column], powers: dict[Column, int]
-) -> Iterable[tuple[Key, Fraction]]:
+) -> tuple[tuple[Fraction, ...], dict[Key, int]]:
+    """The units of a product and of some keys; and in those, its sum at each value of the keys."""
     product = functools.reduce(operator.mul, (c**k for c, k in powers.items()), keys[0] ** 0)
-    distinct, places = _grouped([_coded([key]) for key in keys])
-    sums = np.array([np.bincount(places, limb) for limb in product.limbs])
-    return zip(distinct, Column.of_limbs(sums, product.unit).fractions(), strict=True)
+    distinct, places = _grouped([_coded(key.integers()) for key in keys])
+    sums = Column.of_limbs(np.array([np.bincount(places, limb) for limb in product.limbs]))
+    units = tuple(column.unit for column in (product, *keys))
+    return units, dict(zip(distinct, sums.integers().tolist(), strict=True))
 
 
 def distinct_rows(columns: Sequence[DataColumn]) -> Iterator[Outcome]:
     """Each distinct row of some columns, with its share of the rows."""
     count = _shared_rows(columns)
     shares = functools.cache(lambda ways: Fraction(ways, count))
-    parts = ([column.between(*span) for span in _spans([column])] for column in columns)
-    distinct, places = _grouped(list(map(_coded, parts)))
+    distinct, places = _grouped(list(map(_coded_whole, columns)))
     return zip(distinct, map(shares, np.bincount(places).tolist()), strict=True)
 
 
@@ -147,10 +157,18 @@ def _sum_in_span(powers: dict[Column, int]) -> Fraction:
     return inner_products([left], [right])[0, 0] * left.unit * right.unit
 
 
-def _coded(parts: Sequence[Column]) -> tuple[np.ndarray, list[Value]]:
-    """Each row's place among the distinct values of a column in parts, and those values."""
-    unit = common_unit([part.unit for part in parts])
-    integers = np.concatenate([Column(part.limbs_in(unit)).integers() for part in parts])
+def _coded(integers: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+    """Each row's place among the distinct values, and those values."""
     distinct, codes = np.unique(integers, return_inverse=True)
-    top, bottom = unit.numerator, unit.denominator
-    return codes, [to_value(Fraction(value * top, bottom)) for value in distinct.tolist()]
+    return codes, distinct.tolist()
+
+
+def _coded_whole(column: DataColumn) -> tuple[np.ndarray, list[Value]]:
+    parts = [column.between(*span) for span in _spans([column])]
+    unit = common_unit([part.unit for part in parts])
+    codes, distinct = _coded(np.concatenate([Column(p.limbs_in(unit)).integers() for p in parts]))
+    return codes, [_scaled(value, unit) for value in distinct]
+
+
+def _scaled(value: int, unit: Fraction) -> Value:
+    return to_value(Fraction(value * unit.numerator, unit.denominator))
