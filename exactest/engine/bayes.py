@@ -23,8 +23,9 @@ from exactest.engine.sides import limit_at
 from exactest.errors import DivergenceError, LimitError, NoClosedFormError, NullEventError
 from exactest.exact.calculus.cases import Case
 from exactest.exact.calculus.cells import Cell, as_sum, disjoint, eliminated, smooth_cells, total
+from exactest.exact.calculus.coordinates import Coordinate
 from exactest.exact.calculus.pieces import piecewise
-from exactest.exact.calculus.regions import Coordinate, Region
+from exactest.exact.calculus.regions import Region
 from exactest.exact.calculus.simplification import simplified
 from exactest.exact.evaluation import compiled
 from exactest.exact.functions import Indicator

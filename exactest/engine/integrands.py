@@ -17,7 +17,7 @@ from exactest.engine.rotation import independent_normals, rotated
 from exactest.errors import NoClosedFormError
 from exactest.exact.calculus.cases import Held
 from exactest.exact.calculus.cells import Cell, apart_from_poles, smooth_cells
-from exactest.exact.calculus.regions import Coordinate
+from exactest.exact.calculus.coordinates import Coordinate
 from exactest.exact.convolution import too_many_rows
 from exactest.exact.evaluation import MAX_DIGITS
 from exactest.exact.forms import tidy
@@ -221,9 +221,9 @@ def _with_sum(
     is_pinned = any(pin.has(variable) for pin in state.pins)
     if not is_pinned and (small := compound.outcomes([weight, *state.factors], variable, law)):
         return [_replaced(state, weight * mass, {variable: value}) for value, mass in small]
-    if law.term.outcome_count((0,)) == 2:
+    if law.term.outcome_count((0,)) == 2 and len(rows := list(law.term.outcomes((0,)))) == 2:
         # A walk is a count of its steps of one kind.
-        ((first,), _), ((second,), chance) = law.term.outcomes((0,))
+        ((first,), _), ((second,), chance) = rows
         steps = BinomialLaw(law.count, to_expr(chance))
         unknown = stand_in(variable, steps)
         value = to_expr(first) * (law.count - unknown) + to_expr(second) * unknown

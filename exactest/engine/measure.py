@@ -250,7 +250,7 @@ class Measure:
                 continue
             count = source.law.outcome_count((0,))
             if count is not sp.oo and all(map(is_random, count.free_symbols)):
-                if self.engine.network.is_listable(count):
+                if self.engine.network.is_listable(*source.inputs):
                     return LimitError(
                         f"{source.name} can have over {source.law.max_listed:,} values, past "
                         "the limit for a table of its law. Moments and `llse` need none."

@@ -12,7 +12,8 @@ from sympy.logic.boolalg import Boolean
 from exactest.engine.network import Network
 from exactest.errors import ExactestError
 from exactest.exact.calculus.cases import where
-from exactest.exact.calculus.regions import Coordinate, Region
+from exactest.exact.calculus.coordinates import Coordinate
+from exactest.exact.calculus.regions import Region
 from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.functions import Indicator, negation
 from exactest.exact.lookup import Lookup
@@ -98,8 +99,7 @@ def is_integer_valued(expr: sp.Expr) -> bool | None:
         return bool(expr.is_integer)
     expr = inlined(expr)
     rule = {variable: stand_in(variable) for variable in variables_in(expr)}
-    whole = sp.Dummy(integer=True)
-    marks = dict.fromkeys(expr.atoms(Indicator, sp.sign), whole)
+    marks = {step: sp.Dummy(integer=True) for step in expr.atoms(Indicator, sp.sign)}
     plain = expr.xreplace(marks).xreplace(rule)
     if plain.is_integer:
         return True

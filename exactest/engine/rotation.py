@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import sympy as sp
 
 from exactest.exact.calculus.cells import Cell
-from exactest.exact.calculus.regions import Coordinate, Region, in_fixed_order
+from exactest.exact.calculus.coordinates import Coordinate
+from exactest.exact.calculus.regions import Region, in_fixed_order
 from exactest.exact.projection import project
 from exactest.exact.values import is_undefined
 from exactest.model.normal import NormalLaw

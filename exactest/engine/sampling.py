@@ -13,7 +13,8 @@ import sympy as sp
 from exactest.engine.columns import Columns, as_column, grouped, in_floats
 from exactest.errors import LimitError, NoClosedFormError
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
-from exactest.exact.calculus.regions import Coordinate, Region
+from exactest.exact.calculus.coordinates import Coordinate
+from exactest.exact.calculus.regions import Region
 from exactest.exact.convolution import MAX_ROWS, too_many_rows
 from exactest.exact.functions import Indicator
 from exactest.exact.values import to_expr, to_value

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactest.engine import densities, tables
 from exactest.engine.expectation import Expectations
-from exactest.engine.ranges import is_integer_valued, is_sure
+from exactest.engine.ranges import inlined, is_integer_valued, is_sure
 from exactest.errors import (
     ExactestError,
     LimitError,
@@ -21,6 +21,7 @@ from exactest.errors import (
     UndefinedError,
     UndeterminedError,
 )
+from exactest.exact.calculus.cases import BRANCHING
 from exactest.exact.calculus.pieces import where_zero
 from exactest.exact.evaluation import UNDEFINED, evaluate
 from exactest.exact.functions import (
@@ -204,7 +205,10 @@ class Validity:
             if possible is not None and not any(v is False or v is UNDEFINED for v in possible):
                 return sp.true
         elif isinstance(condition, IsWhole):
-            return sp.false if is_integer_valued(condition.args[0]) is False else sp.true
+            (value,) = condition.args
+            if (is_whole := is_integer_valued(value)) is None and inlined(value).has(*BRANCHING):
+                return self._where_sure(sp.Eq(sp.floor(value), value, evaluate=False), guards)
+            return sp.false if is_whole is False else sp.true
         elif isinstance(condition, IsCovariance) or is_sure(condition):
             return sp.true
         failure = [(Indicator(event), 1) for event in (*guards, negation(condition))]

@@ -157,7 +157,10 @@ def _merge_powers(expr: sp.Expr) -> sp.Expr:
             scale = sp.sign(scale)
     elif len({exponents[base].as_coeff_Mul()[1] for base in numeric}) == 1:
         unit = exponents[numeric[0]].as_coeff_Mul()[1]
-        if all((exponents[base] / unit).is_Integer for base in numeric):
+        multiples = {base: exponents[base] / unit for base in numeric}
+        # ((-1)**2)**a is not (-1)**(2*a).
+        keeps_branch = unit.is_integer or [k for b, k in multiples.items() if b < 0] in ([], [1])
+        if keeps_branch and all(multiple.is_Integer for multiple in multiples.values()):
             merged = prod(base ** (exponents.pop(base) / unit) for base in numeric)
             exponents[merged] += unit
     return sp.Mul(scale, *(base**exponent for base, exponent in exponents.items()))

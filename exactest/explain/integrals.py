@@ -13,7 +13,7 @@ from exactest.engine.parameters import Parameters
 from exactest.engine.ranges import inlined, is_integer_valued, is_sure
 from exactest.exact.calculus.bounds import slope_and_rest
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
-from exactest.exact.calculus.regions import Coordinate
+from exactest.exact.calculus.coordinates import Coordinate
 from exactest.exact.functions import Indicator
 from exactest.explain.formula import Exact, Formula, Rank, product
 from exactest.explain.judge import Judge, stand_ins

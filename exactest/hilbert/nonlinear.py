@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -91,6 +91,23 @@ class PosteriorEstimate(Estimate):
                     f"{seen} cannot occur, so there is no estimate there. Choose a value that can."
                 )
 
+    def _at(self, values: Sequence[sp.Expr]) -> Iterable[sp.Expr]:
+        if not (all(value.is_number for value in values) and self._may_be_exceptional(values)):
+            return super()._at(values)
+        seen = sp.And(self.context.event, *map(sp.Eq, self.observations, values))
+        return replace(self, context=Context(seen), observations=()).formulas
+
+    def _may_be_exceptional(self, values: Sequence[sp.Expr]) -> bool:
+        """Bayes' rule is right almost surely, but perhaps not at a jump or at an edge."""
+        if not any(each.route is Route.BAYES for each in self.conditionals):
+            return False
+        if any(inlined(each).has(*JUMPING) for each in self.target.entries):
+            return True
+        # Parameters decide which of two pieces owns the edge between them.
+        rule, formulas = dict(zip(self.placeholders, values, strict=True)), sp.Tuple(*self.formulas)
+        edges = formulas.atoms(sp.Ge, sp.Le) if formulas.free_symbols - rule.keys() else ()
+        return any((edge.lhs - edge.rhs).xreplace(rule) == 0 for edge in edges)
+
     def _lines(self, as_latex: bool) -> list[str]:
         first, *rest = super()._lines(as_latex)
         if not any(formula.has(Lookup) for formula in self.formulas):
@@ -131,16 +148,6 @@ class MmseEstimate(PosteriorEstimate):
 
         with self.context.query([*targets, *self.observations]) as measure:
             return symmetric(range(len(targets)), entry)
-
-    def _at(self, values: Sequence[sp.Expr]) -> Iterable[sp.Expr]:
-        # The formula is right almost surely, but perhaps not where the target jumps.
-        is_bayes = any(each.route is Route.BAYES for each in self.conditionals)
-        has_jumps = any(inlined(each).has(*JUMPING) for each in self.target.entries)
-        if not (is_bayes and has_jumps and all(value.is_number for value in values)):
-            return super()._at(values)
-        seen = sp.And(self.context.event, *map(sp.Eq, self.observations, values))
-        with Context(seen).query(self.target.entries) as measure:
-            return [measure.mean(each) for each in self.target.entries]
 
     @cached_property
     def matrix(self) -> sp.ImmutableMatrix:

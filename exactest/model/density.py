@@ -20,8 +20,9 @@ from exactest.errors import (
 from exactest.exact.calculus.bounds import spans
 from exactest.exact.calculus.cases import where
 from exactest.exact.calculus.cells import Cell, eliminated, smooth_cells, total
+from exactest.exact.calculus.coordinates import Coordinate
 from exactest.exact.calculus.pieces import condition_for, finished, is_always_zero, parameter_cases
-from exactest.exact.calculus.regions import Coordinate, Region
+from exactest.exact.calculus.regions import Region
 from exactest.exact.evaluation import compiled
 from exactest.exact.functions import Indicator, Provided
 from exactest.exact.printing import brief

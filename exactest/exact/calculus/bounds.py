@@ -9,8 +9,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from exactest.errors import NoClosedFormError
+from exactest.exact.calculus.coordinates import Coordinate, moving
 from exactest.exact.calculus.linear import Constraint
-from exactest.exact.calculus.regions import Region, in_fixed_order, moving
+from exactest.exact.calculus.regions import Region, in_fixed_order
 from exactest.exact.calculus.waves import crossings
 from exactest.exact.forms import tidy
 from exactest.exact.printing import brief
@@ -119,25 +120,37 @@ def _of_increasing(
         return list(factored(core.args[0] - sp.exp(level), x, region))
     base, exponent = core.args if core.is_Pow else core.as_base_exp()
     if base.is_number and base.is_positive:
-        gap, reaches_zero = exponent * sp.log(base) - sp.log(level), False
-    else:
-        side = None if exponent.has(x) else region.sign(exponent)
-        if not side or (exponent.is_Integer and (exponent <= 2 or region.side(base) != 1)):
-            return None
-        gap, reaches_zero = side * (base - level ** (1 / exponent)), side > 0
+        return _passing(exponent * sp.log(base) - sp.log(level), None, level, x, region)
+    if exponent.has(x) or (exponent.is_Integer and exponent <= 2):
+        return None
+    if exponent.is_integer and region.side(base) != 1:
+        return None
+    found: list[Factored] = []
+    for part, side in region.signs(exponent):
+        if side:
+            gap = side * (base - level ** (1 / exponent))
+            found += _passing(gap, base if side > 0 else None, level, x, part)
+        else:
+            found += factored(1 - level, x, part)
+    return found
+
+
+def _passing(
+    gap: sp.Expr, at_zero: sp.Expr | None, level: sp.Expr, x: sp.Symbol, region: Region
+) -> list[Factored]:
+    """Something never negative, less a level: as `gap` for a positive level, as `at_zero` for 0."""
     found: list[Factored] = []
     for part, sign in region.signs(level):
-        if sign > 0 or (sign == 0 and reaches_zero):
-            found += factored(gap if sign else base, x, part)
-        else:
-            found.append(Factored(part, 1, ()))
+        like = gap if sign > 0 else at_zero if sign == 0 else None
+        found += [Factored(part, 1, ())] if like is None else factored(like, x, part)
     return found
 
 
 def _of_wave(core: sp.Expr, level: sp.Expr, x: sp.Symbol, region: Region) -> list[Factored] | None:
     """core - level, for a sine or a cosine."""
     phase = slope_and_rest(core.args[0] + (sp.pi / 2 if isinstance(core, sp.cos) else 0), x)
-    if phase is None or not phase[0].is_positive or x.is_integer:
+    # Only for a coordinate can the peaks and troughs be passed over.
+    if phase is None or not phase[0].is_positive or not isinstance(x, Coordinate):
         return None
     found = []
     for part, below_top in region.signs(1 - level):

@@ -13,10 +13,11 @@ from sympy.logic.boolalg import Boolean
 from exactest.errors import NoClosedFormError, UndefinedError
 from exactest.exact.calculus.bounds import factored, slope_and_rest, solved, spans
 from exactest.exact.calculus.cases import Case, Held, cases, is_branching, where
+from exactest.exact.calculus.coordinates import Coordinate, moving
 from exactest.exact.calculus.integrals import integrals
 from exactest.exact.calculus.linear import RELATIONS, Constraint
 from exactest.exact.calculus.pieces import assembled
-from exactest.exact.calculus.regions import Coordinate, Region, in_fixed_order, moving
+from exactest.exact.calculus.regions import Region, in_fixed_order
 from exactest.exact.calculus.series import series
 from exactest.exact.calculus.simplification import simplified
 from exactest.exact.deadline import check_time, one_calculation
@@ -288,9 +289,9 @@ def _without_a_pin(cell: Cell, twins: Rule) -> Iterator[Cell]:
         free, key=lambda u: 2 if (line := slope_and_rest(pin, u)) is None else not line[0].is_number
     )
     rest = cell._replace(unknowns=tuple(each for each in cell.unknowns if each != x))
-    level, varying = sp.expand_mul(pin).as_independent(x, as_Add=True)
-    if (flat := cell.region.where_identically_zero(varying)) is not None:
-        yield cell._replace(region=flat, pins=(level, *others))
+    for flat, side in cell.region.signs(sp.diff(pin, x)):
+        if side == 0:
+            yield cell._replace(region=flat, pins=(_at_any_point(pin, x), *others))
     for region, _, roots in factored(pin, x, cell.region):
         for root in (root for root, count in roots if count > 0):
             at_root = region.replaced({x: root})
@@ -307,6 +308,15 @@ def _without_a_pin(cell: Cell, twins: Rule) -> Iterator[Cell]:
                     yield rest._replace(
                         region=part, value=value, pins=tuple(map(sp.expand_mul, pins))
                     )
+
+
+def _at_any_point(constant: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """Something that is written in x, though it does not vary with it."""
+    points = (0,) if constant.is_polynomial(x) else (1, 2, 3)
+    for point in points:
+        if not is_undefined(value := constant.xreplace({x: sp.S(point)})):
+            return sp.expand_mul(value)
+    return _not_a_mark(x)
 
 
 def as_sum(cells: Iterable[Cell], facts: Region) -> sp.Expr:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactest.exact.calculus.coordinates import with_floors
 from exactest.exact.values import Value, is_rational, to_expr, to_value
 from exactest.exact.zero import compare
 
@@ -63,7 +64,7 @@ def _symbols(terms: Any) -> frozenset[sp.Symbol]:
 def constraint(expr: sp.Expr, relation: str) -> Constraint:
     """expr `relation` 0, scaled to whole coefficients; on whole unknowns, made tight."""
     sums: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
-    expanded = expr.expand(power_exp=False, power_base=False, log=False, deep=False)
+    expanded = with_floors(expr).expand(power_exp=False, power_base=False, log=False, deep=False)
     for term in sp.Add.make_args(sp.expand_mul(expanded)):
         number, unknown = (
             term.as_independent(*term.free_symbols) if term.free_symbols else (term, 1)

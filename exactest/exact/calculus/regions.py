@@ -8,26 +8,13 @@ from functools import lru_cache
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactest.exact.calculus.coordinates import flatness, moving
 from exactest.exact.calculus.linear import Constraint, constraint, holds_trivially, is_consistent
 from exactest.exact.deadline import check_time
 from exactest.exact.values import to_expr
-from exactest.exact.zero import sign
+from exactest.exact.zero import is_real, sign
 
 _MAX_BOX_SYMBOLS = 4
-
-
-class Coordinate(sp.Dummy):
-    """A continuous unknown. What holds for almost all of its values counts as holding."""
-
-    __slots__ = ()
-
-
-def moving(expr: sp.Expr) -> list[Coordinate]:
-    """The coordinates that an expression varies with continuously: not those under a floor."""
-    if not any(isinstance(symbol, Coordinate) for symbol in expr.free_symbols):
-        return []
-    level = expr.xreplace({step: sp.Dummy() for step in expr.atoms(sp.floor, sp.ceiling)})
-    return [symbol for symbol in level.free_symbols if isinstance(symbol, Coordinate)]
 
 
 class Region(frozenset[Constraint]):
@@ -109,16 +96,13 @@ class Region(frozenset[Constraint]):
         return [(self, found[0][1])] if len(found) == 1 else found
 
     def where_identically_zero(self, expr: sp.Expr) -> Region | None:
-        """The part where an expression is zero whatever its coordinates are."""
-        item = constraint(expr, ">")
-        coordinates = [each for unknown, _ in item.terms for each in moving(unknown)]
-        if not coordinates:
-            return self._given_as_written(expr, "=")
-        coefficients = {sp.S.One: to_expr(item.constant)}
-        for unknown, number in item.terms:
-            free, varying = unknown.as_independent(*coordinates, as_Add=False)
-            coefficients[varying] = coefficients.get(varying, 0) + free * to_expr(number)
-        return self.meeting([constraint(c, "=") for c in coefficients.values()])
+        """The part where an expression is zero, leaving out walls that are known to be thin."""
+        item = constraint(expr, "=")
+        if not any(moving(unknown) for unknown, _ in item.terms):
+            return self.meeting([item])
+        coefficients, is_enough = flatness(item.expr)
+        needs = [constraint(coefficient, "=") for coefficient in coefficients]
+        return self.meeting(needs if is_enough else [*needs, item])
 
     def sign(self, expr: sp.Expr) -> int | None:
         """The sign that an expression is proved to have throughout."""
@@ -184,7 +168,22 @@ def _is_possible(constraints: frozenset[Constraint]) -> bool:
     if not is_consistent(constraints):
         return False
     curved = [item for item in constraints if not all(u.is_Symbol for u, _ in item.terms)]
+    if not curved:
+        return True
+    for fixing in in_fixed_order(item for item in constraints if item.relation == "="):
+        symbol, slope = fixing.terms[0]
+        if fixing not in curved:
+            # With a = b, a**2 > b**2 is plainly false.
+            rule = {symbol: symbol - fixing.expr / to_expr(slope)}
+            return _is_possible_with(rule, constraints - {fixing})
     return not any(_fails_on_box(item, constraints) for item in curved)
+
+
+def _is_possible_with(rule: Mapping[sp.Symbol, sp.Expr], constraints: Iterable[Constraint]) -> bool:
+    exprs = [(item.expr.xreplace(rule), item.relation) for item in constraints]
+    items = [constraint(*pair) for pair in exprs if is_real(pair[0])]
+    is_plainly_false = not all(holds_trivially(item) for item in items if not item.terms)
+    return not is_plainly_false and _is_possible(frozenset(item for item in items if item.terms))
 
 
 def _fails_on_box(item: Constraint, constraints: frozenset[Constraint]) -> bool:
@@ -218,12 +217,9 @@ def _charts(symbol: sp.Symbol, constraints: frozenset[Constraint]) -> Iterator[s
             )
         )
     for item in constraints:
-        if len(item.terms) == 1 and item.terms[0][0] == symbol:
+        if len(item.terms) == 1 and item.terms[0][0] == symbol and item.relation != "=":
             slope = to_expr(item.terms[0][1])
             end = -to_expr(item.constant) / slope
-            if item.relation == "=":
-                yield end
-                return
             ends[1 if slope > 0 else -1].append((end, item.relation == ">="))
     low = max(ends[1], key=lambda end: (end[0], not end[1]), default=None)
     high = min(ends[-1], default=None)

@@ -16,7 +16,7 @@ from exactest.exact.calculus.regions import Region
 from exactest.exact.calculus.search import searched
 from exactest.exact.calculus.simplification import real_part
 from exactest.exact.calculus.summands import Summand, summands
-from exactest.exact.calculus.waves import by_resonance
+from exactest.exact.calculus.waves import by_resonance, is_turning
 from exactest.exact.evaluation import UNDEFINED, compiled
 from exactest.exact.forms import tidy
 from exactest.exact.values import to_expr, to_value
@@ -84,10 +84,8 @@ def _upwards(function: sp.Expr, k: sp.Symbol, span: Span, inside: Region) -> Ite
 
 def _gap_from_one(ratio: sp.Expr) -> sp.Expr:
     """For a ratio that turns about the unit circle, something real that is zero where it is 1."""
-    powers = (power for power in ratio.atoms(sp.Pow) if not power.exp.is_number)
-    if not (ratio.has(sp.I) or any(power.base.is_negative for power in powers)):
-        return sp.S.One
-    return 1 - real_part(ratio) if is_zero(sp.Abs(ratio) - 1) else sp.S.One
+    is_on_circle = is_turning(ratio) and is_zero(sp.Abs(ratio) - 1)
+    return 1 - real_part(ratio) if is_on_circle else sp.S.One
 
 
 def _may_cancel(terms: Sequence[Summand], k: sp.Symbol, span: Span) -> bool:

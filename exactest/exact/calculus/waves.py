@@ -47,13 +47,26 @@ def by_resonance(gaps: Iterable[sp.Expr], region: Region) -> list[tuple[Region, 
     """
     found: list[tuple[Region, set[sp.Expr]]] = [(region, set())]
     for gap in dict.fromkeys(gaps):
-        if any(symbol.is_integer for symbol in gap.free_symbols):
+        if has_whole_part(gap):
             found = [
                 (smaller, zeros if sign else zeros | {gap})
                 for part, zeros in found
                 for smaller, sign in _zero_or_not(gap, part)
             ]
     return found
+
+
+def has_whole_part(expr: sp.Expr) -> bool:
+    """Whether it holds a whole symbol, a floor or the like."""
+    return any(
+        node.is_integer and not node.is_number for node in expr.atoms(sp.Symbol, sp.Function)
+    )
+
+
+def is_turning(ratio: sp.Expr) -> bool:
+    """Whether the powers of a ratio may go round the origin, as its symbols change."""
+    powers = (power for power in ratio.atoms(sp.Pow) if not power.exp.is_number)
+    return ratio.has(sp.I) or any(power.base.is_negative for power in powers)
 
 
 def _zero_or_not(gap: sp.Expr, region: Region) -> list[tuple[Region, int]]:
