@@ -109,6 +109,7 @@ a, b = sp.symbols("a b")
 n = sp.Symbol("n", positive=True, integer=True)
 U, W, T = ex.Uniform("U", 0, 1), ex.Uniform("W", 0, 3), ex.Uniform("T", 0, 2 * pi)
 Z, K, D = ex.Normal("Z", 0, sd=1), ex.Poisson("K", 1), ex.Die("D", 2)
+G, whole = ex.Geometric("G", half), sp.Symbol("j", integer=True)
 middle = ex.define("Y", W * ex.indicator(W > 1) - W * ex.indicator(W > 2))
 
 
@@ -128,6 +129,7 @@ middle = ex.define("Y", W * ex.indicator(W > 1) - W * ex.indicator(W > 2))
         (lambda: P(Eq(cos(a) * Z, Z)).subs(a, 0), 1),
         (lambda: P(sp.Min(2 * U, 1) > sp.sin(a)).subs(a, pi / 2), 0),
         (lambda: ex.mmse(W, given=middle).mse, R(13, 18)),
+        (lambda: ex.mmse(G, sp.Mod(G, 1) - whole * G).mse.subs(whole, 0), 2),
         (lambda: E(exp(-I * pi * ex.iid_sum("S", U, 1))), -2 * I / pi),
         (lambda: E((a**2) ** ex.iid_sum("S", ex.Finite("F", [half, 1]), n)).subs(a, -2), 3**n),
         (lambda: E(cos(sp.floor(a) * T)).subs(a, half), 1),

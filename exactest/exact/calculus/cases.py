@@ -62,12 +62,19 @@ def cases(expr: sp.Basic, region: Region, chosen: Chooser = is_branching) -> lis
         if settled:
             pending.append((region, _replaced(expr, settled)))
         else:
+            # A condition on 1/a cuts nothing at a = 0, so whatever guards it must go first.
+            open_ = [node for node in open_ if not _has_pole(node)] or open_
             # Halving settles most of a long list of thresholds without a cut of their own.
             node = sorted(open_, key=sp.default_sort_key)[len(open_) // 2]
             pending.extend((part, _replaced(expr, {node: value})) for part, value in options[node])
         if len(done) + len(pending) > MAX_CASES:
             raise LimitError(f"This splits into over {MAX_CASES:,} cases. Use fewer conditions.")
     return done[::-1]
+
+
+def _has_pole(node: sp.Basic) -> bool:
+    tested = node.atoms(sp.Rel) or [node]
+    return any(p.exp.is_negative and p.base.free_symbols for t in tested for p in t.atoms(sp.Pow))
 
 
 def _replaced(expr: sp.Basic, rule: dict[sp.Basic, sp.Expr]) -> sp.Basic:
