@@ -67,7 +67,9 @@ class Judge:
         # The density of some observations, once found, may reach what the joint law does not.
         for (other, observed), found in self._posteriors.items():
             if other is measure and not expr.is_polynomial(*variables_in(expr)):
-                inner = conditional_mean(measure, expr, observed).formula
+                inner = expr.xreplace(dict(zip(observed, found.placeholders, strict=True)))
+                if is_random(inner):
+                    inner = conditional_mean(measure, expr, observed).formula
                 if (mean := bayes.mean_over_observed(found, inner)) is not None:
                     return finished(mean)
         if not (letters := _for_long_constants(expr)):
