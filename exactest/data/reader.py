@@ -55,6 +55,9 @@ class Reader:
     def __init__(self, options: Options, categories: Collection[str] = ()) -> None:
         self.options, self._categories = options, categories
         self.findings = Findings()
+        # A block is kept until the next exists. Otherwise the allocator hands its pages back to
+        # the system, and faulting them in again takes as long as the arithmetic.
+        self._latest: Block | None = None
 
     def each(self, chunk: Chunk, use: Callable[[Block], Result]) -> Iterator[Result]:
         """`use` on each block that has rows. Blocks shrink where their values are very long."""
@@ -92,7 +95,7 @@ class Reader:
 
     def _tried(self, part: Chunk, use: Callable[[Block], Result]) -> list[Result] | None:
         try:
-            block = self._block(part)
+            block = self._latest = self._block(part)
             return [use(block)] if len(block) else []
         except Crowded:
             return None
