@@ -22,8 +22,8 @@ from exactest.model.variable import RandomVariable, variables_in
 
 # Seven dice have 877 patterns. More are worth a walk only if a table would have to hold many.
 _FEW_DICE = 7
-# In branches and the parts left on each: a second or two. Past this, a table is tried.
-_MAX_WORK = 1_000_000
+# In branches and the parts that each looks at: a second or two. Past this, a table is tried.
+_MAX_WORK = 2_000_000
 
 
 class _Match(NamedTuple):
@@ -97,7 +97,8 @@ def _patterns(event: _Junction, sides: sp.Expr) -> Counter[tuple[int, int]] | No
         if not isinstance(left, bool):
             longer = [(*faces, face) for face in range(used + (used != sides))]
             pending += [(each, _given(each, left)) for each in longer]
-            work += 5 * len(longer) + len(getattr(left, "parts", ()))
+            parts = getattr(left, "parts", ())
+            work += len(parts) + len(longer) * (5 + sum(part.due <= len(faces) for part in parts))
         elif left:
             found[len(faces), used] += 1
     return None if pending else found
