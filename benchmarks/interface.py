@@ -1,5 +1,8 @@
 """The rest of the public calls, small and large, beside a peer or a direct script."""
 
+import os
+import subprocess
+import sys
 from collections import Counter
 from fractions import Fraction
 from functools import partial
@@ -286,6 +289,12 @@ def tail_of_sum(count):
     return ex.P(sp.Add(*ex.iid("T", ex.Exponential("T", rate=1), count)) > count)
 
 
+def imported(module):
+    """With bytecode cached, as it is after an install."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run([sys.executable, "-c", f"import {module}"], env=environment, check=True)
+
+
 def both(name, ours, peers, small, large, **targets):
     """A workload at two sizes. `name` has a place for the size."""
     return [work(name.format(size), ours, peers, size, **targets) for size in (small, large)]
@@ -368,4 +377,10 @@ WORKLOADS = [
     work("compare, printed", compared, {}),
     *both("MMSE of a bias from {} listed flips", bias_from_flips, {}, 5, 50),
     *both("Tail of a sum of {} exponentials", tail_of_sum, {}, 3, 300),
+    work(
+        "Starting Python and importing",
+        partial(imported, "exactest"),
+        {"SymPy alone": partial(imported, "sympy")},
+        ratio=0.77,
+    ),
 ]
